@@ -1,0 +1,161 @@
+"""What every model shares: checking input, scaling, sampling large plates, and predicting in chunks."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from llp_core.errors import InputError
+from llp_core.matrix import Matrix, row_chunks
+from llp_core.models.matching import match_shares
+from llp_core.models.preprocessing import Scaler
+from llp_core.models.training_set import (
+    UNKNOWN,
+    TrainingSet,
+    checked_indices,
+    checked_proportions,
+    in_known_bag,
+    sample_rows,
+)
+from llp_core.progress import OnProgress, Progress, ignore_progress
+
+Weights = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How a constructor argument is offered to users, and which values it may take."""
+
+    title: str
+    help: str
+    choices: tuple[str, ...] = ()
+    minimum: float | None = None
+    maximum: float | None = None
+
+
+class ProportionModel(BaseEstimator, ABC):
+    """A classifier of cells that learns from the class shares of bags, from some labels, or from both.
+
+    A method implements `_fit` and `_logits`. All that it learns goes into `weights_`, a dictionary of plain
+    arrays, so that any model can be saved without pickle and can predict without TensorFlow.
+    """
+
+    SETTINGS: ClassVar[dict[str, Setting]] = {}
+    MAX_TRAINING_CELLS: ClassVar[int] = 20_000
+
+    tolerance: float
+    random_state: int | None
+
+    @abstractmethod
+    def _fit(self, data: TrainingSet, rng: np.random.Generator, on_progress: OnProgress) -> Weights:
+        """Learn from scaled cells."""
+
+    @abstractmethod
+    def _logits(self, features: np.ndarray) -> np.ndarray:
+        """(cells, classes) log probabilities, up to a constant, of scaled cells."""
+
+    def estimated_seconds(self, n_cells: int, n_features: int, n_classes: int) -> float:
+        """A rough time for one fit on two cores, to show before training and to share out the progress bar."""
+        return 1 + min(n_cells, self.MAX_TRAINING_CELLS) * (n_features + 100) * 2e-6
+
+    def fit(
+        self,
+        X: Any,
+        bags: Any,
+        proportions: Any,
+        *,
+        labels: Any = None,
+        on_progress: OnProgress | None = None,
+    ) -> Self:
+        """Learn from raw features.
+
+        X : (cells, features), unscaled, may hold NaN
+        bags : (cells,), integers from 0, or -1 for no bag
+        proportions : (bags, classes), a row of NaN for unknown; shape (0, classes) with labels only
+        labels : (cells,), class indices, or -1 for unknown
+        """
+        self.check_settings()
+        X, proportions = _checked_matrix(X), checked_proportions(proportions)
+        bags = checked_indices(bags, "bags", X.shape[0], len(proportions))
+        labels = checked_indices(labels, "labels", X.shape[0], proportions.shape[1])
+        on_progress = on_progress or ignore_progress
+        rng = np.random.default_rng(self.random_state)
+
+        bags = np.where(in_known_bag(bags, proportions), bags, UNKNOWN)
+        informed = (bags != UNKNOWN) | (labels != UNKNOWN)
+        if not informed.any():
+            raise InputError(
+                "There is nothing to learn from: no cell has a label or a bag with known shares."
+            )
+        groups = np.where(labels != UNKNOWN, UNKNOWN, bags)
+        rows = np.flatnonzero(informed)[sample_rows(groups[informed], self.MAX_TRAINING_CELLS, rng)]
+        others = np.flatnonzero(~informed)
+        others = others[sample_rows(np.zeros(len(others)), self.MAX_TRAINING_CELLS, rng)]
+        used_bags = np.setdiff1d(bags[rows], [UNKNOWN])
+
+        raw = X[rows]
+        self.scaler_ = Scaler.fit(raw)
+        self.classes_ = np.arange(proportions.shape[1])
+        self.n_features_in_ = X.shape[1]
+        data = TrainingSet(
+            features=self.scaler_.transform(raw),
+            bags=np.where(bags[rows] == UNKNOWN, UNKNOWN, np.searchsorted(used_bags, bags[rows])),
+            proportions=proportions[used_bags],
+            labels=labels[rows],
+            unlabelled=self.scaler_.transform(X[others]),
+        )
+        self.weights_ = self._fit(data, rng, on_progress)
+        on_progress(Progress(1.0))
+        return self
+
+    def predict_proba(self, X: Any, *, bags: Any = None, proportions: Any = None) -> np.ndarray:
+        """(cells, classes), from morphology alone or, given `bags` and `proportions`, also from the shares."""
+        check_is_fitted(self, "weights_")
+        X = _checked_matrix(X)
+        if X.shape[1] != self.n_features_in_:
+            raise InputError(f"X must have the {self.n_features_in_} features of training, got {X.shape[1]}.")
+        if (bags is None) != (proportions is None):
+            raise InputError("Give both bags and proportions, or neither.")
+        probabilities = np.empty((X.shape[0], len(self.classes_)))
+        for rows in row_chunks(X):
+            logits = self._logits(self.scaler_.transform(X[rows]))
+            probabilities[rows] = softmax(logits.astype(np.float64), axis=1)
+        if bags is None:
+            return probabilities
+        proportions = checked_proportions(proportions)
+        if proportions.shape[1] != len(self.classes_):
+            raise InputError(
+                f"proportions must have {len(self.classes_)} classes, got {proportions.shape[1]}."
+            )
+        bags = checked_indices(bags, "bags", X.shape[0], len(proportions))
+        return match_shares(probabilities, bags, proportions, self.tolerance)
+
+    def predict(self, X: Any, *, bags: Any = None, proportions: Any = None) -> np.ndarray:
+        """The index of each cell's most probable class."""
+        return self.predict_proba(X, bags=bags, proportions=proportions).argmax(axis=1)
+
+    def check_settings(self) -> None:
+        """Refuse a setting outside what `SETTINGS` allows."""
+        tolerance = Setting("Tolerance", "", minimum=0, maximum=1)
+        for name, setting in {"tolerance": tolerance, **self.SETTINGS}.items():
+            value = getattr(self, name)
+            if setting.choices and value not in setting.choices:
+                raise InputError(f"{name} must be one of {', '.join(setting.choices)}, got {value!r}.")
+            if setting.minimum is not None and not np.all(np.asarray(value) >= setting.minimum):
+                raise InputError(f"{name} must be at least {setting.minimum:g}, got {value!r}.")
+            if setting.maximum is not None and not np.all(np.asarray(value) <= setting.maximum):
+                raise InputError(f"{name} must be at most {setting.maximum:g}, got {value!r}.")
+
+
+def _checked_matrix(X: Any) -> Matrix:
+    if hasattr(X, "__array__") or not hasattr(X, "shape"):
+        X = np.asarray(X)
+        if X.dtype.kind != "f":
+            X = X.astype(np.float64)
+    if len(X.shape) != 2 or X.shape[1] == 0:
+        raise InputError(f"X must have shape (cells, 1 or more features), got {X.shape}.")
+    return X

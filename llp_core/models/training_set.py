@@ -1,0 +1,93 @@
+"""What a model learns from: checked, scaled, and of bounded size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from llp_core.errors import InputError
+
+UNKNOWN = -1
+ROUNDING = 0.02
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Every row of `features` is in a bag with known shares, has a label, or both.
+
+    features : (cells, features), scaled float32
+    bags : (cells,), numbered from 0 without gaps, or -1 for a labelled cell outside any known bag
+    proportions : (bags, classes), none unknown
+    labels : (cells,), class indices or -1
+    unlabelled : (other cells, features), a scaled sample of the cells about which nothing is known
+    """
+
+    features: np.ndarray
+    bags: np.ndarray
+    proportions: np.ndarray
+    labels: np.ndarray
+    unlabelled: np.ndarray
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.proportions.shape[1])
+
+    @property
+    def cell_priors(self) -> np.ndarray:
+        """What is known of each cell before looking at it: its label, or else its bag's shares."""
+        return cell_priors(self.bags, self.proportions, self.labels)
+
+
+def cell_priors(bags: np.ndarray, proportions: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """(cells, classes): a cell's label as a bag of one, else its bag's shares, else NaN."""
+    n_classes = proportions.shape[1]
+    priors = np.vstack([proportions, np.full(n_classes, np.nan)])[bags]
+    priors[labels != UNKNOWN] = np.eye(n_classes)[labels[labels != UNKNOWN]]
+    return priors
+
+
+def in_known_bag(bags: np.ndarray, proportions: np.ndarray) -> np.ndarray:
+    """Which cells are in a bag whose shares are known."""
+    return np.append(~np.isnan(proportions).any(axis=1), False)[bags]
+
+
+def checked_indices(values: object, name: str, n_cells: int, limit: int) -> np.ndarray:
+    """One whole number a cell, from -1 up to `limit`; None stands for all unknown."""
+    if values is None:
+        return np.full(n_cells, UNKNOWN)
+    indices = np.asarray(values)
+    if indices.shape != (n_cells,):
+        raise InputError(
+            f"{name} must have one value for each of {n_cells} cells, got shape {indices.shape}."
+        )
+    if indices.dtype.kind not in "biuf" or not np.isin(indices, np.arange(UNKNOWN, limit)).all():
+        raise InputError(f"{name} must be whole numbers from 0 to {limit - 1}, or -1 for unknown.")
+    return indices.astype(np.intp)
+
+
+def checked_proportions(proportions: object) -> np.ndarray:
+    """Shares as floats whose rows sum to exactly 1, or are wholly NaN."""
+    shares = np.array(proportions, dtype=np.float64)
+    if shares.ndim != 2 or shares.shape[1] < 2:
+        raise InputError(f"proportions must have shape (bags, 2 or more classes), got {shares.shape}.")
+    totals = shares.sum(axis=1)
+    valid = (np.abs(totals - 1) <= ROUNDING + 1e-9) & (shares >= -1e-9).all(axis=1)
+    faulty = np.flatnonzero(~valid & ~np.isnan(shares).all(axis=1))
+    if faulty.size:
+        raise InputError(
+            f"The proportions of bag {faulty[0]} must lie in 0..1 and sum to 1, or all be NaN; "
+            f"got {shares[faulty[0]].tolist()}."
+        )
+    return np.maximum(shares, 0) / totals[:, None]
+
+
+def sample_rows(groups: np.ndarray, limit: int, rng: np.random.Generator) -> np.ndarray:
+    """At most about `limit` positions, in order. Small groups stay whole; large ones are cut alike."""
+    if len(groups) <= limit:
+        return np.arange(len(groups))
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    ascending = np.sort(sizes)
+    kept_below = np.cumsum(ascending) - ascending
+    cap = max(1, int(((limit - kept_below) // np.arange(len(sizes), 0, -1)).max()))
+    order = np.lexsort((rng.random(len(groups)), groups))
+    rank = np.arange(len(groups)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return np.sort(order[rank < cap])

@@ -1,0 +1,1 @@
+"""Files in, stored datasets and proportions out."""

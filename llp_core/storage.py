@@ -1,0 +1,58 @@
+"""Writing files so that a crash leaves the old one whole, and reading versioned records back."""
+
+import json
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from llp_core.errors import InputError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary name to write to, which becomes `path` only if the block succeeds."""
+    temporary = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+class Record(BaseModel):
+    """Immutable data that can be stored as JSON."""
+
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="strings", defer_build=True)
+
+
+class StoredRecord(Record):
+    """A record that is a file of its own. A subclass raises `FORMAT_VERSION` when its layout changes."""
+
+    FORMAT_VERSION: ClassVar[int] = 1
+
+    def to_json(self) -> str:
+        content = {"format_version": self.FORMAT_VERSION, **json.loads(self.model_dump_json())}
+        return json.dumps(content, indent=1, ensure_ascii=False)
+
+    @classmethod
+    def from_json(cls, text: str | bytes, source: str) -> Self:
+        try:
+            content = json.loads(text)
+            newer = content["format_version"] > cls.FORMAT_VERSION
+            if not newer:
+                return cls.model_validate(content)
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{source} is damaged or is not a CytoLLP file. Use another copy.") from error
+        raise InputError(f"{source} was written by a newer version of CytoLLP. Upgrade CytoLLP to open it.")
+
+    def write(self, path: Path) -> None:
+        with replacing(path) as temporary:
+            temporary.write_text(self.to_json(), encoding="utf-8")
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls.from_json(path.read_bytes(), source=str(path))
