@@ -59,7 +59,7 @@ class ProportionModel(BaseEstimator, ABC):
         """(cells, classes) log probabilities, up to a constant, of scaled cells."""
 
     def estimated_seconds(self, n_cells: int, n_features: int, n_classes: int) -> float:
-        """A rough time for one fit on two cores, to show before training and to share out the progress bar."""
+        """A rough time for one fit on two cores, shown before training and used to share out progress."""
         return 1 + min(n_cells, self.MAX_TRAINING_CELLS) * (n_features + 100) * 2e-6
 
     def fit(
@@ -113,7 +113,7 @@ class ProportionModel(BaseEstimator, ABC):
         return self
 
     def predict_proba(self, X: Any, *, bags: Any = None, proportions: Any = None) -> np.ndarray:
-        """(cells, classes), from morphology alone or, given `bags` and `proportions`, also from the shares."""
+        """(cells, classes), from morphology alone or, given bags and proportions, also from the shares."""
         check_is_fitted(self, "weights_")
         X = _checked_matrix(X)
         if X.shape[1] != self.n_features_in_:
