@@ -16,6 +16,7 @@ from llp_core.models.preprocessing import Scaler
 from llp_core.models.training_set import (
     UNKNOWN,
     TrainingSet,
+    checked_flags,
     checked_indices,
     checked_proportions,
     in_known_bag,
@@ -69,6 +70,7 @@ class ProportionModel(BaseEstimator, ABC):
         proportions: Any,
         *,
         labels: Any = None,
+        picked: Any = None,
         on_progress: OnProgress | None = None,
     ) -> Self:
         """Learn from raw features.
@@ -77,11 +79,13 @@ class ProportionModel(BaseEstimator, ABC):
         bags : (cells,), integers from 0, or -1 for no bag
         proportions : (bags, classes), a row of NaN for unknown; shape (0, classes) with labels only
         labels : (cells,), class indices, or -1 for unknown
+        picked : (cells,), true where a cell was labelled because it was doubtful, not at random
         """
         self.check_settings()
         X, proportions = _checked_matrix(X), checked_proportions(proportions)
         bags = checked_indices(bags, "bags", X.shape[0], len(proportions))
         labels = checked_indices(labels, "labels", X.shape[0], proportions.shape[1])
+        picked = checked_flags(picked, "picked", X.shape[0]) & (labels != UNKNOWN)
         on_progress = on_progress or ignore_progress
         rng = np.random.default_rng(self.random_state)
 
@@ -107,6 +111,7 @@ class ProportionModel(BaseEstimator, ABC):
             proportions=proportions[used_bags],
             labels=labels[rows],
             unlabelled=self.scaler_.transform(X[others]),
+            picked=picked[rows],
         )
         self.weights_ = self._fit(data, rng, on_progress)
         on_progress(Progress(1.0))

@@ -19,6 +19,7 @@ class TrainingSet:
     proportions : (bags, classes), none unknown
     labels : (cells,), class indices or -1
     unlabelled : (other cells, features), a scaled sample of the cells about which nothing is known
+    picked : (cells,), true where a cell was labelled for being doubtful; None if there is no such cell
     """
 
     features: np.ndarray
@@ -26,6 +27,7 @@ class TrainingSet:
     proportions: np.ndarray
     labels: np.ndarray
     unlabelled: np.ndarray
+    picked: np.ndarray | None = None
 
     @property
     def n_classes(self) -> int:
@@ -62,6 +64,16 @@ def checked_indices(values: object, name: str, n_cells: int, limit: int) -> np.n
     if indices.dtype.kind not in "biuf" or not np.isin(indices, np.arange(UNKNOWN, limit)).all():
         raise InputError(f"{name} must be whole numbers from 0 to {limit - 1}, or -1 for unknown.")
     return indices.astype(np.intp)
+
+
+def checked_flags(values: object, name: str, n_cells: int) -> np.ndarray:
+    """One truth value a cell; None stands for all false."""
+    flags = np.zeros(n_cells, dtype=bool) if values is None else np.asarray(values)
+    if flags.shape != (n_cells,) or flags.dtype != bool:
+        raise InputError(
+            f"{name} must be true or false for each of {n_cells} cells, got {flags.dtype} {flags.shape}."
+        )
+    return flags
 
 
 def checked_proportions(proportions: object) -> np.ndarray:

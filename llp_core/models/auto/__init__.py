@@ -1,0 +1,5 @@
+"""The default model: several cheap learners, chosen, combined and calibrated from proportions alone."""
+
+from llp_core.models.auto.model import AutoModel
+
+__all__ = ["AutoModel"]
