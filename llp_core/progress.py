@@ -2,15 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 
 @dataclass(frozen=True)
 class Progress:
-    """`fraction` runs from 0 to 1; `curves` holds the newest point of each training curve, by its title."""
+    """`fraction` runs from 0 to 1; `curves` holds the newest point of each training curve, by its title.
+
+    `predict`, where a model offers it, gives class indices for raw features by the weights of this moment.
+    """
 
     fraction: float
     stage: str = ""
     curves: Mapping[str, float] = field(default_factory=dict)
+    predict: Callable[[Any], Any] | None = field(default=None, compare=False, repr=False)
 
 
 OnProgress = Callable[[Progress], None]

@@ -1,0 +1,1 @@
+"""What the proportion SVMs share: the solver, the label step, annealing, and the kernel."""

@@ -1,0 +1,35 @@
+"""Many runs of the annealing, side by side on the cores."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numba
+import numpy as np
+
+from llp_core.models.svm.annealing import Cells, Chain
+
+
+def workers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+def target_classes(n_classes: int) -> range:
+    """The classes that need an SVM against the rest; of two, one is enough."""
+    return range(n_classes == 2, n_classes)
+
+
+def anneal(
+    cells: Cells, first_labels: Sequence[np.ndarray], costs: np.ndarray, C_p: float
+) -> Iterator[list[Chain]]:
+    """Run from every set of first labels, and after each cost yield the best run of each target class."""
+    rivals = [
+        [Chain(cells, target, labels[cells.rows] == target, C_p) for labels in first_labels]
+        for target in target_classes(cells.wanted.shape[1])
+    ]
+    with workers() as pool:
+        for cost in costs:
+            chains = [chain for group in rivals for chain in group]
+            list(pool.map(Chain.settle, chains, [cost] * len(chains)))
+            # Runs that have reached the same labels have the same future, so one of them is enough.
+            rivals = [list({chain.signs.tobytes(): chain for chain in group}.values()) for group in rivals]
+            yield [min(group, key=lambda chain: chain.losses.objective) for group in rivals]
