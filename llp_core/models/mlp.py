@@ -1,6 +1,7 @@
 """A multilayer perceptron with a batch averager, as in section 3.2 of the thesis."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import ClassVar
@@ -25,6 +26,7 @@ DIVERGENCE = "Loss (KL divergence)"
 MASKS_IN_STOCK = 2048
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BatchAveragerMLP(ProportionModel):
     """Minimises the KL divergence from each bag's shares to the mean of its cells' probabilities.
 
@@ -48,26 +50,14 @@ class BatchAveragerMLP(ProportionModel):
     }
     MAX_TRAINING_CELLS: ClassVar[int] = 50_000
 
-    def __init__(
-        self,
-        *,
-        layers: Sequence[int] = (128, 64, 32),
-        dropout: float = 0.2,
-        learning_rate: float = 0.001,
-        epochs: int = 100,
-        batch_limit: int = 512,
-        reshuffle: bool = True,
-        tolerance: float = DEFAULT_TOLERANCE,
-        random_state: int | None = None,
-    ) -> None:
-        self.layers = layers
-        self.dropout = dropout
-        self.learning_rate = learning_rate
-        self.epochs = epochs
-        self.batch_limit = batch_limit
-        self.reshuffle = reshuffle
-        self.tolerance = tolerance
-        self.random_state = random_state
+    layers: Sequence[int] = (128, 64, 32)
+    dropout: float = 0.2
+    learning_rate: float = 0.001
+    epochs: int = 100
+    batch_limit: int = 512
+    reshuffle: bool = True
+    tolerance: float = DEFAULT_TOLERANCE
+    random_state: int | None = None
 
     def _fit(self, data: TrainingSet, rng: np.random.Generator, on_progress: OnProgress) -> Weights:
         return as_weights(self.train(data, rng, on_progress))

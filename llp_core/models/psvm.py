@@ -1,16 +1,17 @@
 """The proportion SVM of Yu and others (2013), as in section 3.1 of the thesis."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from llp_core.models.base import Setting, Weights
-from llp_core.models.matching import DEFAULT_TOLERANCE
 from llp_core.models.svm.base import BaseSVM
 from llp_core.models.training_set import UNKNOWN, TrainingSet
 from llp_core.progress import OnProgress
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ProportionSVM(BaseSVM):
     """Seeks the labels and the SVM that together minimise
 
@@ -24,24 +25,7 @@ class ProportionSVM(BaseSVM):
         "restarts": Setting("Restarts", "How many random starts are tried.", minimum=1, maximum=200),
     }
 
-    def __init__(
-        self,
-        *,
-        kernel: str = "linear",
-        C: float = 1.0,
-        C_p: float = 1.0,
-        restarts: int = 10,
-        annealing_start: float = 1e-5,
-        tolerance: float = DEFAULT_TOLERANCE,
-        random_state: int | None = None,
-    ) -> None:
-        self.kernel = kernel
-        self.C = C
-        self.C_p = C_p
-        self.restarts = restarts
-        self.annealing_start = annealing_start
-        self.tolerance = tolerance
-        self.random_state = random_state
+    restarts: int = 10
 
     def _fit_planes(self, data: TrainingSet, rng: np.random.Generator, on_progress: OnProgress) -> Weights:
         restarts = self.restarts if (data.labels == UNKNOWN).any() else 1

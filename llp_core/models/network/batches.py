@@ -10,6 +10,7 @@ from llp_core.models.training_set import UNKNOWN, TrainingSet
 MAX_CELLS_PER_EPOCH = 10_000
 MIN_CELLS_PER_STEP = 32
 LABELLED_PER_STEP = 64
+MIN_LABELLED_STEPS = 8
 
 
 class Epoch(NamedTuple):
@@ -55,7 +56,7 @@ class Batches:
         if len(self._labelled):
             per_step = min(len(self._labelled), LABELLED_PER_STEP)
             needed = -(-min(len(self._labelled), MAX_CELLS_PER_EPOCH) // per_step)
-            n_steps = max(needed, steps.max(initial=0) + 1)
+            n_steps = max(needed, MIN_LABELLED_STEPS, steps.max(initial=0) + 1)
             labelled = np.resize(rng.permutation(self._labelled), n_steps * per_step)
             rows, sizes = np.r_[rows, labelled], np.r_[sizes, np.ones_like(labelled)]
             steps = np.r_[steps, np.arange(len(labelled)) // per_step]

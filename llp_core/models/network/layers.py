@@ -8,6 +8,7 @@ import numpy as np
 from llp_core.models.base import Weights
 
 Parameters = list[np.ndarray]
+Activation = Callable[[np.ndarray], np.ndarray]
 
 
 def initial_layers(widths: Sequence[int], rng: np.random.Generator) -> Parameters:
@@ -19,13 +20,15 @@ def initial_layers(widths: Sequence[int], rng: np.random.Generator) -> Parameter
     return [values.astype(np.float32) for values in parameters]
 
 
-def forward(
-    X: np.ndarray, parameters: Parameters, activation: Callable[[np.ndarray], np.ndarray]
-) -> np.ndarray:
+def forward(X: np.ndarray, parameters: Parameters, activation: Activation) -> np.ndarray:
     """The last layer's output, before any activation."""
-    for matrix, bias in zip(parameters[:-2:2], parameters[1:-2:2], strict=True):
+    return hidden_values(X, parameters[:-2], activation) @ parameters[-2] + parameters[-1]
+
+
+def hidden_values(X: np.ndarray, parameters: Parameters, activation: Activation) -> np.ndarray:
+    for matrix, bias in zip(parameters[::2], parameters[1::2], strict=True):
         X = activation(X @ matrix + bias)
-    return X @ parameters[-2] + parameters[-1]
+    return X
 
 
 def relu(values: np.ndarray) -> np.ndarray:

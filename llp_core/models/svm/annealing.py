@@ -12,8 +12,9 @@ from llp_core.models.training_set import UNKNOWN, TrainingSet
 GROWTH = 1.5
 MIN_DECREASE = 1e-4
 MAX_ROUNDS = 10
-MARGIN_TOLERANCE = 0.1
-MAX_CHECKS = 5
+# The solver's tolerance and most checks: on the way only the order of the scores matters.
+ROUGH = (0.1, 5)
+FINE = (0.01, 50)
 
 
 def cost_schedule(C: float, first_share: float) -> np.ndarray:
@@ -42,10 +43,11 @@ class Cells:
     labels: np.ndarray
 
     @classmethod
-    def of(cls, data: TrainingSet, features: np.ndarray) -> Self:
+    def of(cls, data: TrainingSet, features: np.ndarray, rng: np.random.Generator) -> Self:
         n_bags, labelled = len(data.proportions), data.labels != UNKNOWN
         stretch = np.where(labelled, n_bags, data.bags)
-        rows = np.argsort(stretch, kind="stable")
+        # Tied scores are settled by position, which must not tell of the order of the user's rows.
+        rows = np.lexsort((rng.random(len(stretch)), stretch))
         starts = np.searchsorted(stretch[rows], np.arange(n_bags + 1))
         wanted = data.proportions * np.bincount(data.bags + 1, minlength=n_bags + 1)[1:, None]
         both = labelled & (data.bags != UNKNOWN)
@@ -92,13 +94,13 @@ class Chain:
         self.cost = np.inf
         self.losses = Losses(np.inf, 0.0, 0.0)
 
-    def settle(self, cost: float) -> None:
+    def settle(self, cost: float, precision: tuple[float, int] = ROUGH) -> None:
         """Alternate the two steps at this cost until the objective stops falling."""
         cells = self.cells
         self.bias, *losses = _alternate(
             cells.X, cells.squared_norms, cells.starts, cells.weights, self.wanted,
             self.signs, self.duals, self.w, self.bias, self.scores,
-            cost, max(1.0, cost / self.cost), self.C_p,
+            cost, max(1.0, cost / self.cost), self.C_p, *precision,
         )  # fmt: skip
         self.cost, self.losses = cost, Losses(*losses)
 
@@ -123,6 +125,8 @@ def _alternate(
     cost: float,
     growth: float,
     C_p: float,
+    tolerance: float,
+    max_checks: int,
 ) -> tuple[float, float, float, float]:
     # Along the ray through the last solution, this is the best start that the higher cost allows.
     stretch = max(1.0, min(growth, np.abs(duals).sum() / (dot(w, w) + 1e-30)))
@@ -132,7 +136,7 @@ def _alternate(
 
     for _ in range(MAX_ROUNDS):
         if signs.min() < signs.max():
-            bias = solve(X, squared_norms, signs, costs, duals, w, bias, scores, MARGIN_TOLERANCE, MAX_CHECKS)
+            bias = solve(X, squared_norms, signs, costs, duals, w, bias, scores, tolerance, max_checks)
         elif not w.any():
             # One class alone gives no SVM. An earlier one is kept; failing that, the answer is constant.
             bias = float(signs[0])

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
@@ -9,16 +10,16 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from llp_core.models.base import ProportionModel, Setting, Weights
+from llp_core.models.matching import DEFAULT_TOLERANCE
 from llp_core.models.mixture import fit_calibration
 from llp_core.models.svm.kernel import MAX_LANDMARKS, FeatureSpace, plane_scores
 from llp_core.models.training_set import TrainingSet
 from llp_core.progress import OnProgress, Progress
 
-OBJECTIVE = "Objective"
-LABEL_LOSS = "Share error after flipping"
-CLASSIFIER_LOSS = "Share error of the classifier"
+CURVES = ("Objective", "Share error after flipping", "Share error of the classifier")
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BaseSVM(ProportionModel):
     """A subclass finds the planes; probabilities are a softmax of their scores, calibrated on the bags."""
 
@@ -38,10 +39,12 @@ class BaseSVM(ProportionModel):
     }
     MAX_TRAINING_CELLS: ClassVar[int] = 20_000
 
-    kernel: str
-    C: float
-    C_p: float
-    annealing_start: float
+    kernel: str = "linear"
+    C: float = 1.0
+    C_p: float = 1.0
+    annealing_start: float = 1e-5
+    tolerance: float = DEFAULT_TOLERANCE
+    random_state: int | None = None
 
     @abstractmethod
     def _fit_planes(self, data: TrainingSet, rng: np.random.Generator, on_progress: OnProgress) -> Weights:
@@ -74,11 +77,11 @@ class BaseSVM(ProportionModel):
         on_progress(Progress(0.0, "Fitting the SVM"))
         space = FeatureSpace(data.features, self.kernel, rng)
         costs = cost_schedule(self.C, self.annealing_start)
-        stages = anneal(Cells.of(data, space.features), first_labels, costs, self.C_p)
+        stages = anneal(Cells.of(data, space.features, rng), first_labels, costs, self.C_p)
         for stage, best in enumerate(stages, start=1):
             weights = space.weights(np.array([chain.plane for chain in best]))
             losses = np.mean([chain.losses for chain in best], axis=0).tolist()
-            curves = dict(zip((OBJECTIVE, LABEL_LOSS, CLASSIFIER_LOSS), losses, strict=True))
+            curves = dict(zip(CURVES, losses, strict=True))
             on_progress(
                 Progress(stage / len(costs), "Fitting the SVM", curves, partial(self._interim, weights))
             )

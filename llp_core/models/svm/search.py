@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import numba
 import numpy as np
 
-from llp_core.models.svm.annealing import Cells, Chain
+from llp_core.models.svm.annealing import FINE, Cells, Chain
 
 
 def workers() -> ThreadPoolExecutor:
@@ -32,4 +33,28 @@ def anneal(
             list(pool.map(Chain.settle, chains, [cost] * len(chains)))
             # Runs that have reached the same labels have the same future, so one of them is enough.
             rivals = [list({chain.signs.tobytes(): chain for chain in group}.values()) for group in rivals]
-            yield [min(group, key=lambda chain: chain.losses.objective) for group in rivals]
+            best = [min(group, key=lambda chain: chain.losses.objective) for group in rivals]
+            if cost == costs[-1]:
+                list(pool.map(lambda chain: chain.settle(costs[-1], FINE), best))
+            yield best
+
+
+def fit_members(
+    cells: Cells, draws: np.ndarray, first_labels: np.ndarray, costs: np.ndarray, C_p: float
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each row of `draws`, which counts each bag, yield the planes and mean losses of a single run."""
+
+    def fit_member(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        drawn = cells.drawn(times)
+        chains = [
+            Chain(drawn, target, first_labels[drawn.rows] == target, C_p)
+            for target in target_classes(cells.wanted.shape[1])
+        ]
+        for chain, cost in product(chains, costs):
+            chain.settle(cost)
+        return np.array([chain.plane for chain in chains]), np.mean(
+            [chain.losses for chain in chains], axis=0
+        )
+
+    with workers() as pool:
+        yield from pool.map(fit_member, draws)
