@@ -1,0 +1,139 @@
+"""Plates whose truth is known, with and without a signal, as studies."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.tasks import Task
+from llp_core import make_model
+from llp_core.evaluation.assessment import Assessment, assess
+from llp_core.evaluation.splits import make_folds
+from llp_core.evaluation.study import Study
+from llp_core.models.matching import DEFAULT_TOLERANCE, bag_means
+from llp_core.models.training_set import UNKNOWN
+from llp_core.simulation import TRUE_CLASS, WELL, feature_columns, simulate_plate
+
+THESIS_DESIGNS = ([0.1, 0.3, 0.4, 0.6, 0.8], [0.1, 0.2, 0.6, 0.7, 0.9], [0.1, 0.25, 0.4, 0.75, 0.9])
+WELL_COUNTS = (5, 8, 12, 24, 48)
+EDU_THRESHOLD = 150
+
+
+@dataclass(frozen=True)
+class Plate:
+    """`truth` holds each cell's class, which the study does not."""
+
+    study: Study
+    truth: np.ndarray
+
+    @property
+    def true_shares(self) -> np.ndarray:
+        return counted_shares(self.truth, self.study.bags, len(self.study.classes))
+
+    def with_changes(self, **changes: Any) -> "Plate":
+        return Plate(replace(self.study, **changes), self.truth)
+
+    def hiding(self, bags: slice) -> "Plate":
+        proportions = self.study.proportions.copy()
+        proportions[bags] = np.nan
+        return self.with_changes(proportions=proportions)
+
+    def assess(self, model_name: str = "auto", seed: int = 0) -> Assessment:
+        study = self.study
+        model = make_model(model_name, random_state=seed).fit(
+            study.features, study.bags, study.proportions, labels=study.training_labels, picked=study.picked
+        )
+        return assess(model, model.predict_proba(study.features), study, make_folds(study, seed))
+
+
+def counted_shares(labels: np.ndarray, bags: np.ndarray, n_classes: int) -> np.ndarray:
+    return bag_means(np.eye(n_classes)[labels], bags, bags.max() + 1)
+
+
+def plate_of(X: np.ndarray, truth: np.ndarray, bags: np.ndarray) -> Plate:
+    """Every bag is given its true shares."""
+    n_classes, n_bags = max(2, truth.max() + 1), bags.max() + 1
+    study = Study(
+        features=X,
+        feature_names=[f"feature {index}" for index in range(X.shape[1])],
+        classes=[f"class {index}" for index in range(n_classes)],
+        bags=bags,
+        bag_names=[f"bag {index}" for index in range(n_bags)],
+        proportions=counted_shares(truth, bags, n_classes),
+        tolerance=np.full(n_bags, DEFAULT_TOLERANCE),
+        training_labels=np.full(len(X), UNKNOWN),
+        checking_labels=np.full(len(X), UNKNOWN),
+        picked=np.zeros(len(X), dtype=bool),
+    )
+    return Plate(study, truth)
+
+
+def simulated(seed: int = 0, n_classes: int = 2, **settings: Any) -> Plate:
+    cells, _ = simulate_plate(seed=seed, classes=[str(index) for index in range(n_classes)], **settings)
+    X, bags = cells[feature_columns(cells)].to_numpy(), pd.factorize(cells[WELL])[0]
+    return plate_of(X, cells[TRUE_CLASS].to_numpy(dtype=int), bags)
+
+
+def two_classes(positive: Any) -> np.ndarray:
+    return np.column_stack([1 - np.asarray(positive), positive])
+
+
+def varied(seed: int, **settings: Any) -> Plate:
+    """A simulated plate of about 2,400 cells, whose number of wells and of features depends on the seed."""
+    rng = np.random.default_rng(seed)
+    n_wells = WELL_COUNTS[seed % len(WELL_COUNTS)]
+    positive = THESIS_DESIGNS[seed % 3] if n_wells == 5 else np.linspace(0.05, 0.95, n_wells)
+    return simulated(
+        seed,
+        n_wells=n_wells,
+        cells_per_well=min(200, 2400 // n_wells),
+        n_features=int(rng.choice([10, 20, 40])),
+        shares=two_classes(rng.permutation(positive)),
+        **settings,
+    )
+
+
+def arbitrary_clusters(seed: int) -> Plate:
+    """k-means clusters of one kind of cell, with random shares, and not declared to be clusters."""
+    from sklearn.cluster import KMeans
+
+    plate, rng = varied(seed, separation=0, well_effect=0), np.random.default_rng(seed)
+    X, shares = plate.study.features[:], plate.study.proportions[:, 1]
+    bags = KMeans(len(shares), n_init=1, random_state=seed).fit_predict((X - X.mean(axis=0)) / X.std(axis=0))
+    return plate_of(X, (rng.random(len(X)) < shares[bags]).astype(int), bags.astype(int))
+
+
+def real_cells(task: Task, shares: np.ndarray, seed: int, well_effect: float = 0, most: int = 200) -> Plate:
+    """Real cells drawn into equal bags, as large as the task allows, each shifted by its own well effect."""
+    rng = np.random.default_rng(seed)
+    size = min(most, int((np.bincount(task.y) / (shares.sum(axis=0) + 1e-9)).min()) - len(shares) // 2)
+    counts = np.round(shares * size).astype(int)
+    draws = [
+        rng.permutation(np.flatnonzero(task.y == k))[:total] for k, total in enumerate(counts.sum(axis=0))
+    ]
+    rows = np.concatenate(draws)
+    bags = np.concatenate([np.repeat(np.arange(len(shares)), column) for column in counts.T])
+    shifts = well_effect * np.nanstd(task.X, axis=0) * rng.normal(size=(len(shares), task.X.shape[1]))
+    return plate_of(task.X[rows] + shifts[bags], task.y[rows], bags)
+
+
+def edu_plate(folder: Path, with_stain: bool = False) -> Plate:
+    """Ten real wells of a dose series, in which a cell is positive if it took up EdU."""
+    wells = [pd.read_csv(path, sep="\t") for path in sorted(folder.glob("*.txt"))]
+    cells = pd.concat(wells).filter(like="Nuclei Selected - ")
+    truth = (cells.filter(like="EdUINT").iloc[:, 0] > EDU_THRESHOLD).to_numpy(dtype=int)
+    if not with_stain:
+        cells = cells.drop(columns=cells.filter(regex="(?i)edu").columns)
+    bags = np.repeat(np.arange(len(wells)), [len(well) for well in wells])
+    return plate_of(cells.to_numpy(dtype=float), truth, bags).with_changes(feature_names=list(cells.columns))
+
+
+NO_SIGNAL: dict[str, Callable[[int], Plate]] = {
+    "unrelated features": lambda seed: varied(seed, separation=0, well_effect=0),
+    "well effects only": lambda seed: varied(seed, separation=0, well_effect=0.3 + seed % 2 * 0.7),
+    "dose": lambda seed: varied(seed, separation=0, dose_shift=2 + seed % 3),
+    "arbitrary clusters": arbitrary_clusters,
+}

@@ -1,0 +1,144 @@
+"""Class shares of bags, corrected for the classifier's mistakes, with intervals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from llp_core.evaluation.regression import (
+    RIDGE,
+    TYPICAL_WELL_SCATTER,
+    WELLS_BEHIND_TYPICAL,
+    Line,
+    effective_sizes,
+    fit_line,
+    t_quantile,
+)
+from llp_core.evaluation.study import Study
+from llp_core.models.matching import bag_means
+from llp_core.models.training_set import UNKNOWN, in_known_bag
+from llp_core.storage import Record
+
+# So wide that it matters only where the probabilities say next to nothing about the shares.
+PRIOR_VARIANCE = 1.0
+
+
+@dataclass(frozen=True)
+class BagShares:
+    """Estimates and 95 % intervals, each (bags, classes) and NaN for a bag without cells.
+
+    fitted : (bags,), true where the model has seen the bag, so that the estimate is no test of the model
+    """
+
+    predicted: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    fitted: np.ndarray
+
+
+class ShareCorrection(Record):
+    """How a bag's mean probabilities depend on its shares, as measured on held-out bags.
+
+    response : (classes, classes), row k holding the mean probabilities of cells of class k
+    uncertainty : (classes, classes), the covariance of those rows, in units of `cell_covariance`
+    cell_covariance : (classes, classes), of the probabilities within a bag
+    well_scatter : the variance of a bag's own shift, in units of `cell_covariance`
+    freedom : the degrees of freedom behind `well_scatter`
+    """
+
+    response: list[list[float]]
+    uncertainty: list[list[float]]
+    cell_covariance: list[list[float]]
+    well_scatter: float
+    freedom: float
+
+
+def bag_sizes(bags: np.ndarray, n_bags: int) -> np.ndarray:
+    return np.bincount(bags + 1, minlength=n_bags + 1)[1:]
+
+
+def estimate_shares(
+    probabilities: np.ndarray, bags: np.ndarray, n_bags: int, correction: ShareCorrection
+) -> BagShares:
+    """The shares of bags that the model has not seen, from morphology-only probabilities."""
+    responses = np.tile(correction.response, (n_bags, 1, 1))
+    return _solve(bag_means(probabilities, bags, n_bags), bag_sizes(bags, n_bags), responses, correction)
+
+
+def held_out_shares(held_out: np.ndarray, study: Study) -> tuple[BagShares, ShareCorrection]:
+    """Fit the correction, and apply it to each bag as it would have been without that bag's given shares."""
+    n_bags = len(study.proportions)
+    means, sizes = bag_means(held_out, study.bags, n_bags), bag_sizes(study.bags, n_bags)
+    known = np.flatnonzero(~np.isnan(study.proportions[:, 0]) & (sizes > 0))
+    line, correction = _fit_correction(held_out, study, known)
+
+    responses = np.tile(line.coefficients, (n_bags, 1, 1))
+    own = slice(len(known))
+    pull = (study.proportions[known] @ line.inverse) * (line.weights / (1 - line.leverage))[own, None]
+    responses[known] -= pull[:, :, None] * line.residuals[own, None, :]
+    return _solve(means, sizes, responses, correction), correction
+
+
+def _fit_correction(held_out: np.ndarray, study: Study, known: np.ndarray) -> tuple[Line, ShareCorrection]:
+    groups, shares = _groups_of_known_shares(study, known)
+    sizes, means = bag_sizes(groups, len(shares)), bag_means(held_out, groups, len(shares))
+    deviations = held_out[groups != UNKNOWN] - means[groups[groups != UNKNOWN]]
+    # Groups of one cell show no spread of their own, so that of all cells counts as one more observation.
+    overall = np.cov(held_out.T, bias=True) + RIDGE * np.eye(held_out.shape[1])
+    covariance = (deviations.T @ deviations + overall) / (len(deviations) - len(shares) + 1)
+    if_calibrated = held_out.T @ held_out / (held_out.sum(axis=0)[:, None] + RIDGE)
+
+    scatter = TYPICAL_WELL_SCATTER
+    for _ in range(3):
+        line = fit_line(means, shares, effective_sizes(sizes, scatter), if_calibrated)
+        scatter = line.well_scatter(sizes, np.trace(covariance))
+    return line, ShareCorrection(
+        response=line.coefficients.tolist(),
+        uncertainty=line.inverse.tolist(),
+        cell_covariance=covariance.tolist(),
+        well_scatter=scatter,
+        freedom=line.freedom + WELLS_BEHIND_TYPICAL,
+    )
+
+
+def _groups_of_known_shares(study: Study, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's group, and the groups' shares: the known bags, then other bags' labelled cells by class."""
+    n_classes = len(study.classes)
+    inside = in_known_bag(study.bags, study.proportions)
+    groups = np.where(inside, np.searchsorted(known, study.bags), UNKNOWN)
+    labelled = (study.training_labels != UNKNOWN) & ~study.picked & ~inside
+    keys = (study.bags[labelled] + 1) * n_classes + study.training_labels[labelled]
+    keys, members = np.unique(keys, return_inverse=True)
+    groups[labelled] = len(known) + members
+    return groups, np.vstack([study.proportions[known], np.eye(n_classes)[keys % n_classes]])
+
+
+def _solve(
+    means: np.ndarray, sizes: np.ndarray, responses: np.ndarray, correction: ShareCorrection
+) -> BagShares:
+    """Invert `means = shares @ response + noise`, bag by bag, as a Gaussian posterior."""
+    n_classes = means.shape[1]
+    empty, cells = sizes == 0, np.maximum(sizes, 1)[:, None]
+    prior = PRIOR_VARIANCE * (np.eye(n_classes) - 1 / n_classes)
+    surprise = np.nan_to_num(means - responses.mean(axis=1))[:, None, :]
+    cross = responses.transpose(0, 2, 1) @ prior
+    shares = np.full(means.shape, 1 / n_classes)
+    # The second pass knows how far the bag lies from those that the response was measured on.
+    for _ in range(2):
+        extrapolation = ((shares @ np.array(correction.uncertainty)) * shares).sum(axis=1, keepdims=True)
+        noise = (1 / cells + correction.well_scatter + extrapolation)[:, :, None] * correction.cell_covariance
+        gain = np.linalg.solve(cross @ responses + noise + 1e-12 * np.eye(n_classes), cross)
+        shares = _nearest_shares(1 / n_classes + (surprise @ gain)[:, 0])
+    smoothed = (shares * cells + 2) / (cells + 4)
+    counting = smoothed * (1 - smoothed) / (cells + 4)
+    variance = np.maximum(np.diag(prior) - (cross * gain).sum(axis=1), counting)
+    margin = t_quantile(correction.freedom) * np.sqrt(variance)
+    shares[empty] = np.nan
+    low, high = np.clip(shares - margin, 0, 1), np.clip(shares + margin, 0, 1)
+    return BagShares(shares, low, high, np.zeros(len(sizes), dtype=bool))
+
+
+def _nearest_shares(estimates: np.ndarray) -> np.ndarray:
+    """The closest rows that are not negative and sum to 1."""
+    descending = -np.sort(-estimates, axis=1)
+    cuts = (np.cumsum(descending, axis=1) - 1) / np.arange(1, estimates.shape[1] + 1)
+    return np.maximum(estimates - cuts.max(axis=1, keepdims=True), 0)

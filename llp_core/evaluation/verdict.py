@@ -1,0 +1,78 @@
+"""The verdict on a model, and the rule that turns checks into it. docs/verdict.md has the rule as a table."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import Field
+
+from llp_core.evaluation.metrics import Estimate
+from llp_core.storage import Record
+
+Status = Literal["supported", "uncertain", "unsupported"]
+Outcome = Literal["passed", "caution", "undecided", "failed"]
+
+
+class Check(Record):
+    """`caution` is worth knowing but leaves the verdict alone; `undecided` means the data cannot tell."""
+
+    title: str
+    outcome: Outcome
+    sentence: str
+    advice: str = ""
+
+
+class Verdict(Record):
+    """A figure is None where the design does not yield it. Errors and rates are fractions.
+
+    held_out_error, guessing_error : the mean distance from a held-out bag's given shares of its predicted
+        shares, and of the average shares
+    recalls : for each class, the part of its cells that morphology alone finds
+    accuracy_from : whether `recalls` and `balanced_accuracy` are inferred from shares or counted on labels
+    """
+
+    status: Status
+    headline: str
+    checks: list[Check]
+    advice: list[str]
+    n_held_out_bags: int = 0
+    held_out_error: float | None = None
+    guessing_error: float | None = None
+    shuffle_p: float | None = None
+    recalls: list[Estimate | None] = Field(default_factory=list)
+    balanced_accuracy: Estimate | None = None
+    accuracy_from: Literal["shares", "labels"] | None = None
+    leaking_features: list[str] = Field(default_factory=list)
+
+    @property
+    def sensitivity(self) -> Estimate | None:
+        """With two classes, the recall of the second."""
+        return self.recalls[1] if len(self.recalls) == 2 else None
+
+    @property
+    def specificity(self) -> Estimate | None:
+        return self.recalls[0] if len(self.recalls) == 2 else None
+
+
+def decide(
+    bag_checks: Sequence[Check], label_check: Check | None, trained_on_labels: bool, noun: str
+) -> tuple[Status, str]:
+    """The status and its headline, from the two kinds of evidence."""
+    outcomes = {check.outcome for check in bag_checks}
+    by_labels = label_check.outcome if label_check else None
+    if by_labels == "failed":
+        return "unsupported", "Do not use these labels: they disagree with cells whose class is known."
+    if "failed" in outcomes and by_labels == "passed" and trained_on_labels:
+        return "uncertain", f"The labelled cells bear this model out, but the {noun}s' given shares do not."
+    if "failed" in outcomes:
+        return "unsupported", f"Do not use these labels: {noun}s left out of training do not bear them out."
+    by_bags = "passed" in outcomes and "undecided" not in outcomes
+    if by_bags and by_labels == "passed":
+        return (
+            "supported",
+            f"{noun.capitalize()}s and labelled cells left out of training bear this model out.",
+        )
+    if by_labels == "passed":
+        return "supported", "Labelled cells that were left out of training bear this model out."
+    if by_bags:
+        return "supported", f"The model predicts the shares of {noun}s that it has never seen."
+    return "uncertain", "These data cannot tell whether the labels are right. Treat them as a first guess."
