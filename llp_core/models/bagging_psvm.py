@@ -1,6 +1,7 @@
 """Bagging of proportion SVMs over bags, as in sections 3.3 and 5.6 of the thesis."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -27,7 +28,6 @@ class BaggingSVM(NetworkStartedSVM):
         "prior_weights": Setting("Favour pure wells", "Draw a well more often the more uneven its shares."),
         **NetworkStartedSVM.SETTINGS,
     }
-    MAX_TRAINING_CELLS: ClassVar[int] = 50_000
 
     members: int = 125
     prior_weights: bool = True
@@ -43,13 +43,22 @@ class BaggingSVM(NetworkStartedSVM):
         # Members with the same draw are the same SVM, so it is fitted once and has several votes.
         draws, votes = np.unique(self._draw_bags(data, rng), axis=0, return_counts=True)
         costs = cost_schedule(self.C, self.annealing_start)
-        planes, losses = [], []
+        planes: list[np.ndarray] = []
+        losses = []
+
+        def ensemble(n_members: int) -> Weights:
+            return {**space.weights(np.vstack(planes[:n_members])), "votes": votes[:n_members]}
+
+        def interim(n_members: int, X: np.ndarray) -> np.ndarray:
+            return self._interim(ensemble(n_members), X)
+
         for member_planes, member_losses in fit_members(cells, draws, first_labels, costs, self.C_p):
             planes.append(member_planes)
             losses.append(member_losses)
             curves = dict(zip(CURVES, np.mean(losses, axis=0).tolist(), strict=True))
-            on_progress(Progress(len(planes) / len(draws), "Fitting the members", curves))
-        return {**space.weights(np.vstack(planes)), "votes": votes}
+            predict = partial(interim, len(planes))
+            on_progress(Progress(len(planes) / len(draws), "Fitting the members", curves, predict))
+        return ensemble(len(planes))
 
     def _draw_bags(self, data: TrainingSet, rng: np.random.Generator) -> np.ndarray:
         """(members, bags): how often each member drew each bag."""

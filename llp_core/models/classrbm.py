@@ -66,13 +66,14 @@ class ClassRBM(ProportionModel):
         "epochs": replace(BatchAveragerMLP.SETTINGS["epochs"], title="Fine-tuning epochs"),
         "learning_rate": BatchAveragerMLP.SETTINGS["learning_rate"],
     }
+    MAX_TRAINING_CELLS: ClassVar[int] = 60_000
 
     pretraining: str = "hybrid"
     use_unlabelled: bool = True
     layers: Sequence[int] = (100,)
     pretraining_epochs: int = 30
     epochs: int = 30
-    learning_rate: float = 0.001
+    learning_rate: float = 0.003
     tolerance: float = DEFAULT_TOLERANCE
     random_state: int | None = None
 

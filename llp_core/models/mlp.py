@@ -48,7 +48,7 @@ class BatchAveragerMLP(ProportionModel):
         ),
         "batch_limit": Setting("Batch limit", "A well with more cells than this is split.", minimum=2),
     }
-    MAX_TRAINING_CELLS: ClassVar[int] = 50_000
+    MAX_TRAINING_CELLS: ClassVar[int] = 60_000
 
     layers: Sequence[int] = (128, 64, 32)
     dropout: float = 0.2

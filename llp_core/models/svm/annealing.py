@@ -12,6 +12,7 @@ from llp_core.models.training_set import UNKNOWN, TrainingSet
 GROWTH = 1.5
 MIN_DECREASE = 1e-4
 MAX_ROUNDS = 10
+FEW_FLIPS = 0.005
 # The solver's tolerance and most checks: on the way only the order of the scores matters.
 ROUGH = (0.1, 5)
 FINE = (0.01, 50)
@@ -111,6 +112,11 @@ class Chain:
 
 
 @compiled
+def smaller_class(signs: np.ndarray) -> int:
+    return (len(signs) - abs(signs.sum())) // 2
+
+
+@compiled
 def _alternate(
     X: np.ndarray,
     squared_norms: np.ndarray,
@@ -160,6 +166,6 @@ def _alternate(
         previous, objective = objective, dot(w, w) / 2 + C_p * label_gap
         for i in range(len(X)):
             objective += costs[i] * max(0.0, 1.0 - signs[i] * scores[i])
-        if flips == 0 or previous - objective < MIN_DECREASE:
+        if flips <= FEW_FLIPS * smaller_class(signs) or previous - objective < MIN_DECREASE:
             break
     return bias, objective, label_gap / bagged, classifier_gap / bagged

@@ -37,7 +37,7 @@ class BaseSVM(ProportionModel):
             "First cost", "The share of C from which the cost is raised.", minimum=1e-9, maximum=1
         ),
     }
-    MAX_TRAINING_CELLS: ClassVar[int] = 20_000
+    MAX_TRAINING_CELLS: ClassVar[int] = 60_000
 
     kernel: str = "linear"
     C: float = 1.0
@@ -54,7 +54,10 @@ class BaseSVM(ProportionModel):
         # BLAS rounds differently on more threads, and one flipped label sends a run elsewhere.
         with threadpool_limits(1, user_api="blas"):
             weights = self._fit_planes(data, rng, on_progress)
-            scale, biases = fit_calibration(self._scores(data.features, weights), data.cell_priors)
+            scores, priors = self._scores(data.features, weights), data.cell_priors
+            if data.picked is not None and not data.picked.all():
+                scores, priors = scores[~data.picked], priors[~data.picked]
+            scale, biases = fit_calibration(scores, priors)
         return {**weights, "scale": np.array(scale), "biases": biases}
 
     def _logits(self, features: np.ndarray) -> np.ndarray:

@@ -7,7 +7,10 @@ from itertools import product
 import numba
 import numpy as np
 
-from llp_core.models.svm.annealing import FINE, Cells, Chain
+from llp_core.models.svm.annealing import FINE, Cells, Chain, smaller_class
+
+# How many labels two runs may differ in, as a share of the smaller class.
+SAME_LABELS = 0.02
 
 
 def workers() -> ThreadPoolExecutor:
@@ -31,12 +34,21 @@ def anneal(
         for cost in costs:
             chains = [chain for group in rivals for chain in group]
             list(pool.map(Chain.settle, chains, [cost] * len(chains)))
-            # Runs that have reached the same labels have the same future, so one of them is enough.
-            rivals = [list({chain.signs.tobytes(): chain for chain in group}.values()) for group in rivals]
-            best = [min(group, key=lambda chain: chain.losses.objective) for group in rivals]
+            rivals = [_distinct(group) for group in rivals]
+            best = [group[0] for group in rivals]
             if cost == costs[-1]:
                 list(pool.map(lambda chain: chain.settle(costs[-1], FINE), best))
             yield best
+
+
+def _distinct(chains: list[Chain]) -> list[Chain]:
+    """Best first. Runs that have reached the same labels share their future, so the best stands for all."""
+    kept: list[Chain] = []
+    for chain in sorted(chains, key=lambda chain: chain.losses.objective):
+        allowed = SAME_LABELS * smaller_class(chain.signs)
+        if all(np.count_nonzero(chain.signs != other.signs) > allowed for other in kept):
+            kept.append(chain)
+    return kept
 
 
 def fit_members(
