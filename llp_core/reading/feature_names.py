@@ -1,0 +1,96 @@
+"""What a feature's name says: in which part of the cell, what kind of measurement, and in which stain."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FACETS = ("compartment", "family", "channel")
+# Two channels of one feature, as in a correlation, stand side by side.
+CHANNEL_SEPARATOR = " + "
+
+_CELLPROFILER = re.compile(
+    r"(?:(?P<compartment>.+?)_)??(?P<family>AreaShape|Intensity|Texture|Granularity|RadialDistribution|Correlation"
+    r"|Neighbors|Children|Distance|Math|ObjectSkeleton|TrackObjects)_(?P<measure>[^_]+)(?:_(?P<rest>.+))?"
+)
+_STAINED_FAMILIES = {"Intensity", "Texture", "Granularity", "RadialDistribution", "Correlation"}
+_REGIONS = r"Cells?|Nucleus|Nuclei|Cytoplasm|Membrane|Ring|Spots?"
+_STATISTICS = (
+    r"Mean|Median|Sum|Min|Max|Maximum|Minimum|StdDev|Std\.? ?Dev\.?|Variance|Range|CV|Contrast|Quantile"
+)
+# QuPath, Harmony and Columbus, IN Carta, and scikit-image, in this order.
+_DIALECTS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?P<compartment>{_REGIONS}): (?P<channel>.+?):? (?:{_STATISTICS})",
+        rf"(?P<channel>.+): (?P<compartment>{_REGIONS}): .+",
+        rf"(?P<compartment>{_REGIONS}): .+",
+        r"(?P<channel>[^:]+): [^:]+",
+        rf".+ - Intensity (?P<compartment>{_REGIONS})(?: Region)? (?P<channel>.+) (?:{_STATISTICS})\b.*",
+        rf".+ - (?P<compartment>{_REGIONS})(?: Region)? (?P<channel>.+) (?:SER|Haralick|Gabor)\b.*",
+        rf".+ - (?P<compartment>{_REGIONS})\b.+",
+        rf"(?:(?P<compartment>Primary Target|{_REGIONS}|.+?(?= (?:Total |Max )?(?:Area|Intensity)))?.*) (?P<channel>wv\d+)",
+        r"(?:intensity_[a-z]+|[a-z]+_intensity)[-_](?P<channel>.+)",
+    )
+]
+_FAMILY_WORDS = {
+    "Texture": r"textur|haralick|\bser\b|gabor|entropy|energy|grey level|run length|granul",
+    "Correlation": r"correlation|coloc",
+    "Neighbors": r"neighbo|spacing",
+    "Intensity": rf"intens|intden|\bod\b|\b({_STATISTICS})$|(?-i:INT)",
+    "AreaShape": r"area|perim|round|circ|eccentr|solidity|axis|major|minor|feret|caliper|diameter|width|length"
+    r"|height|form factor|elongation|compact|extent|aspect|volume|radius|orientation|angle",
+}
+
+
+def describe_features(names: Sequence[str]) -> pd.DataFrame:
+    """A row a name, with its `FACETS`; "" where the name does not say."""
+    import pandas as pd
+
+    rows = _describe_all(tuple(names))
+    return pd.DataFrame(rows, index=pd.Index(list(names), name="name"), columns=list(FACETS))
+
+
+def feature_groups(names: Sequence[str]) -> dict[str, dict[str, list[str]]]:
+    """For each facet, its values and their features. A correlation belongs to both of its channels."""
+    groups: dict[str, dict[str, list[str]]] = {facet: {} for facet in FACETS}
+    for name, values in zip(names, _describe_all(tuple(names)), strict=True):
+        for facet, value in zip(FACETS, values, strict=True):
+            for part in dict.fromkeys(filter(None, value.split(CHANNEL_SEPARATOR))):
+                groups[facet].setdefault(part, []).append(name)
+    return groups
+
+
+@lru_cache(maxsize=8)
+def _describe_all(names: tuple[str, ...]) -> list[tuple[str, str, str]]:
+    matches = [_CELLPROFILER.fullmatch(name) for name in names]
+    # A channel's name may hold underscores; the intensities show where it ends.
+    channels = {
+        match["rest"] for match in matches if match and match["family"] == "Intensity" and match["rest"]
+    }
+    known = "|".join(map(re.escape, sorted(channels, key=len, reverse=True)))
+    channel = re.compile(rf"(?<![^_])(?:{known or '(?!)'}|[A-Za-z][^_]*)(?![^_])")
+    described = []
+    for name, match in zip(names, matches, strict=True):
+        if not match:
+            described.append(_describe_other(name))
+            continue
+        stains = channel.findall(match["rest"] or "") if match["family"] in _STAINED_FAMILIES else []
+        stains = [match["rest"]] if match["rest"] in channels and stains else stains
+        if match["family"] == "Children":  # Spots are named after the stain in which they were found.
+            stains = [match["measure"]] if match["measure"] in channels else []
+        described.append((match["compartment"] or "", match["family"], CHANNEL_SEPARATOR.join(stains)))
+    return described
+
+
+def _describe_other(name: str) -> tuple[str, str, str]:
+    parts = next((match.groupdict() for dialect in _DIALECTS if (match := dialect.fullmatch(name))), {})
+    family = next(
+        (family for family, words in _FAMILY_WORDS.items() if re.search(words, name, re.IGNORECASE)), ""
+    )
+    return parts.get("compartment") or "", family, parts.get("channel") or ""

@@ -1,0 +1,170 @@
+"""From the files, folders and zips that the user names to the tables inside them."""
+
+import csv
+import io
+import lzma
+import os
+import shutil
+import sqlite3
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+from python_calamine import CalamineError
+
+from llp_core.errors import InputError
+from llp_core.reading.delimited import DelimitedTable, Layout
+from llp_core.reading.keys import natural_order
+from llp_core.reading.limits import MAX_FILES, MAX_PACKING_RATIO, MAX_UNPACKED_BYTES, refuse_above
+from llp_core.reading.roles import unused_name
+from llp_core.reading.tables import NoTable, Table
+from llp_core.reading.text_files import UNPACKERS, encoding_of, open_text
+from llp_core.reading.typed_tables import AnnDataTable, ParquetTable, database_tables
+from llp_core.reading.workbooks import WORKBOOK_ENDINGS, is_workbook, sheets_of
+
+TABLE_ENDINGS = {
+    *(".csv", ".tsv", ".tab", ".txt", ".parquet", ".pq", ".sqlite", ".sqlite3", ".db", ".h5ad"),
+    *WORKBOOK_ENDINGS,
+}
+_DAMAGE = (
+    *(EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv.Error, sqlite3.DatabaseError),
+    *(pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError, CalamineError, UnicodeError),
+)
+
+
+class File(NamedTuple):
+    """`name` is what the user knows it by: its place within the folder or zip that they gave."""
+
+    path: Path
+    name: str
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Turn a library's complaint about a file into a message for the user."""
+    try:
+        yield
+    except (FileNotFoundError, IsADirectoryError) as error:
+        raise InputError(f"There is no file {name}. Check the name and the folder.") from error
+    except PermissionError as error:
+        raise InputError(f"{name} may not be read. Close other programs that use it, or copy it.") from error
+    except (*_DAMAGE, OSError) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise  # The machine's fault, such as a full disk, and not the file's.
+        raise InputError(f"{name} is damaged or cut off ({error}). Export or copy it again.") from error
+
+
+def _is_table(name: str) -> bool:
+    path = Path(name.lower())
+    return (path.with_suffix("") if path.suffix in UNPACKERS else path).suffix in TABLE_ENDINGS
+
+
+def _is_hidden(name: str) -> bool:
+    return any(part.startswith((".", "~$", "__MACOSX")) for part in name.split("/"))
+
+
+def files_below(folder: Path) -> list[Path]:
+    """The tables and zips in a folder and its subfolders, in natural order."""
+    found = []
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = [name for name in subfolders if not _is_hidden(name)]
+        wanted = (name for name in names if _is_table(name) or name.lower().endswith(".zip"))
+        found += [Path(parent, name) for name in wanted if not _is_hidden(name)]
+        refuse_above(MAX_FILES, len(found), "tables or more", folder.name, "Open one plate at a time.")
+    return sorted(found, key=lambda path: natural_order(str(path)))
+
+
+def gather(paths: Sequence[Path], scratch: Path) -> list[File]:
+    """Every file to read, once. Zips are unpacked into `scratch`."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"There is no file or folder {path}. Check the spelling.")
+        for file in files_below(path) if path.is_dir() else [path]:
+            found.setdefault(file.resolve(), file.absolute())
+    root = Path(os.path.commonpath([path.parent for path in found.values()])) if found else Path()
+    files = []
+    for at, path in enumerate(found.values()):
+        name = path.relative_to(root).as_posix()
+        if path.suffix.lower() == ".zip":
+            members = _unpack(File(path, name), scratch / f"zip{at}")
+            prefix = f"{name[:-4]}/" if len(found) > 1 else ""
+            files += [File(member.path, prefix + member.name) for member in members]
+        else:
+            files.append(File(path, name))
+    if not files:
+        raise InputError(
+            f"{', '.join(path.name for path in paths) or 'The selection'} holds no table. "
+            "Open CSV, text, Excel, Parquet, SQLite or AnnData files."
+        )
+    return files
+
+
+def _unpack(file: File, folder: Path) -> list[File]:
+    remedy = "Unpack it yourself and open the folder."
+    with blaming(file.name), zipfile.ZipFile(file.path) as archive:
+        for member in archive.infolist():
+            name = member.filename = member.filename.replace("\\", "/").removeprefix("./")
+            if name.startswith("/") or ".." in name.split("/"):
+                raise InputError(
+                    f"{file.name} holds '{name}', which lies outside its folder. Zip the files again."
+                )
+        members = [m for m in archive.infolist() if _is_table(m.filename) and not _is_hidden(m.filename)]
+        refuse_above(MAX_FILES, len(members), "tables", file.name, "Open one plate at a time.")
+        room = min(
+            MAX_UNPACKED_BYTES,
+            max(10**8, MAX_PACKING_RATIO * file.path.stat().st_size),
+            shutil.disk_usage(folder.parent).free,
+        )
+        refuse_above(
+            room, sum(member.file_size for member in members), "bytes when unpacked", file.name, remedy
+        )
+        try:
+            archive.extractall(folder, members)
+        except (RuntimeError, NotImplementedError) as error:
+            raise InputError(f"{file.name} has a password or an unusual packing. {remedy}") from error
+    paths = files_below(folder)
+    root = Path(os.path.commonpath([path.parent for path in paths])) if paths else folder
+    return [File(path, path.relative_to(root).as_posix()) for path in paths]
+
+
+def tables_in(file: File, layouts: dict[str, Layout]) -> list[Table]:
+    """The format is told by the first bytes, whatever the ending says."""
+    path, name = file
+    with blaming(name):
+        with path.open("rb") as stream:
+            start = stream.read(16)
+        if start.startswith(b"PAR1"):
+            return [ParquetTable(path, name)]
+        if start.startswith(b"SQLite format 3"):
+            return database_tables(path, name)
+        if start.startswith(b"\x89HDF") and path.suffix.lower() == ".h5ad":
+            return [AnnDataTable(path, name)]
+        if is_workbook(path):
+            return _sheet_tables(file, layouts)
+        opener = partial(open_text, path, encoding_of(path, name))
+        return [DelimitedTable(name, path.stat().st_size, opener, layouts)]
+
+
+def _sheet_tables(file: File, layouts: dict[str, Layout]) -> list[Table]:
+    texts: dict[str, bytes] = {}
+    for title, rows in sheets_of(*file):
+        text = io.StringIO()
+        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+        if text.getvalue().count("\n") > 1:
+            texts[unused_name(f"{file.name}/{title}", list(texts))] = text.getvalue().encode()
+    if not texts:
+        raise NoTable(f"{file.name} has no rows. Export the table again, with its cells.")
+    return [
+        DelimitedTable(name if len(texts) > 1 else file.name, len(text), partial(_reopen, text), layouts)
+        for name, text in texts.items()
+    ]
+
+
+def _reopen(text: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(text), encoding="utf-8")

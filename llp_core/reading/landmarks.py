@@ -1,0 +1,216 @@
+"""Once the cells are stored: which columns name the well, the image and the label, and what a bag is."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from llp_core.errors import InputError
+from llp_core.reading.bags import combine, first_cells, same_within_groups
+from llp_core.reading.dataset import TEXT_FILE, Dataset, Landmarks
+from llp_core.reading.limits import MAX_CLASSES
+from llp_core.reading.roles import Role, columns_of_kind, kind_of, plain_name, sounds_like_a_flag, unused_name
+from llp_core.reading.wells import parse_well, well_at, wells_in_names
+from llp_core.storage import replacing
+
+_MOST_NUMBERED_CLASSES = 30
+
+
+def interpret(dataset: Dataset, source: str | None) -> Dataset:
+    """The dataset with its landmarks, final roles and proposed bags. `source` is the column of file names."""
+    roles = dict(dataset.roles)
+    for name in dataset.record.verbatim:
+        roles[name] = _role_by_values(dataset, name)
+    dataset = _updated(dataset, roles=roles)
+    marks = _find_landmarks(dataset, source)
+    dataset, marks = _with_wells(dataset, marks)
+    dataset = _updated(dataset, landmarks=marks)
+    bag_columns = _propose_bags(dataset)
+    _refuse_other_tables(dataset, bag_columns)
+    return _updated(
+        dataset, proposed_bag_columns=bag_columns, roles=dataset.roles | _per_image_roles(dataset)
+    )
+
+
+def _updated(dataset: Dataset, **changes: object) -> Dataset:
+    return replace(dataset, record=dataset.record.model_copy(update=changes))
+
+
+def _values(dataset: Dataset, column: str) -> list[str]:
+    return [value for value in dataset.codes(column)[1] if value]
+
+
+def _count_groups(dataset: Dataset, *columns: str | None) -> int:
+    return int(combine([dataset.codes(column)[0] for column in columns if column]).max()) + 1
+
+
+def _role_by_values(dataset: Dataset, name: str) -> Role:
+    role = dataset.roles[name]
+    if role == Role.FEATURE and sounds_like_a_flag(name) and len(_values(dataset, name)) == 2:
+        return Role.LABEL
+    if role == Role.LABEL and kind_of(name)[0] == "label":
+        values = _values(dataset, name)
+        numbered = all(re.fullmatch(r"\d+(\.0)?", value) for value in values)
+        most = min(_MOST_NUMBERED_CLASSES, max(2, dataset.n_cells // 2)) if numbered else MAX_CLASSES
+        return Role.IDENTIFIER if len(values) > most else role
+    return role
+
+
+def _first_filled(dataset: Dataset, kind: str) -> str | None:
+    names = [name for name in dataset.annotation_columns if dataset.roles[name] != Role.EMPTY]
+    candidates = columns_of_kind(names, kind)
+    if kind in ("x", "y", "object_number"):
+        return next(iter(candidates), None)
+    if kind == "label":
+        candidates = [name for name in candidates if dataset.roles[name] == Role.LABEL]
+        return next(
+            (name for name in candidates if len(_values(dataset, name)) > 1 and "predict" not in name), None
+        )
+    if kind == "well":
+        candidates.sort(key=lambda name: not any(map(parse_well, _values(dataset, name)[:20])))
+    return next((name for name in candidates if _values(dataset, name)), None)
+
+
+def _find_landmarks(dataset: Dataset, source: str | None) -> Landmarks:
+    kinds = (
+        "well",
+        "plate",
+        "time",
+        "site",
+        "image",
+        "image_number",
+        "object_number",
+        "x",
+        "y",
+        "cluster",
+        "label",
+    )
+    found = {kind: _first_filled(dataset, kind) for kind in kinds}
+    if found["image"] == source:
+        found["image"] = next(iter(columns_of_kind(dataset.annotation_columns, "image")[1:]), None)
+    if found["time"] and 3 * _count_groups(dataset, found["well"], found["time"]) > max(dataset.n_cells, 30):
+        found["time"] = None  # A clock that runs from cell to cell.
+    files = [
+        name for name in dataset.annotation_columns if re.search(r"(^|_)file_?name(_|$)", plain_name(name))
+    ]
+    files = [name for name in files if not re.search("illum|outline|overlay", name, re.IGNORECASE)]
+    if found["image"] and found["image"] not in files:
+        files.append(found["image"])
+    return Landmarks(**found, source=source, image_files=files)
+
+
+def _with_wells(dataset: Dataset, marks: Landmarks) -> tuple[Dataset, Landmarks]:
+    """Find the wells in two numbers, in a column of another name, or in file names."""
+    added: dict[str, tuple[np.ndarray, list[str]]] = {}
+    row, column = _first_filled(dataset, "row"), _first_filled(dataset, "column")
+    if not marks.well and row and column:
+        (row_codes, rows), (column_codes, columns) = dataset.codes(row), dataset.codes(column)
+        places = combine([row_codes, column_codes])
+        first = first_cells(places, int(places.max()) + 1)
+        wells = [well_at(rows[row_codes[cell]], columns[column_codes[cell]]) for cell in first[:2000]]
+        if len(wells) == len(first) and 2 * sum(map(bool, wells)) > len(wells):
+            added["well"] = places, [well.name if well else "" for well in wells]
+    if not marks.well and not added:
+        marks = marks.model_copy(update={"well": _column_of_wells(dataset)})
+    has_wells = bool(marks.well or added)
+    named = [marks.source] if has_wells else [marks.source, *marks.image_files[:1]]
+    for name in filter(None, named):
+        codes, values = dataset.codes(name)
+        inside = wells_in_names(values) if len(values) < max(dataset.n_cells, 100) else {}
+        n_wells = len({well for well, _ in inside.values()})
+        if not has_wells and n_wells > 1:
+            added["well"] = codes, [inside[value][0].name for value in values]
+        if (has_wells or n_wells > 1) and not marks.plate and len(set(inside.values())) > n_wells:
+            rests = [inside[value][1] for value in values]
+            if name == marks.source and len(set(rests)) * n_wells <= 2 * len(values):
+                added["plate"] = codes, rests
+        if added:
+            break
+    names = {kind: unused_name(kind.title(), dataset.roles) for kind in added}
+    dataset = _add_columns(dataset, {names[kind]: column for kind, column in added.items()})
+    return dataset, marks.model_copy(update=names)
+
+
+def _column_of_wells(dataset: Dataset) -> str | None:
+    for name in dataset.annotation_columns:
+        if name not in dataset.numeric and not kind_of(name)[0] and dataset.roles[name] != Role.LABEL:
+            values = _values(dataset, name)
+            if 2 < len(values) <= 1536 and all(
+                re.search(r"[A-Za-z]\d\d", v) and parse_well(v) for v in values
+            ):
+                return name
+    return None
+
+
+def _add_columns(dataset: Dataset, columns: dict[str, tuple[np.ndarray, list[str]]]) -> Dataset:
+    if not columns:
+        return dataset
+    path, start = dataset.folder / TEXT_FILE, 0
+    with replacing(path) as temporary, pq.ParquetFile(path) as old:
+        schema = pa.schema([*old.schema_arrow, *((name, pa.string()) for name in columns)])
+        with pq.ParquetWriter(temporary, schema, write_statistics=False) as new:
+            for group in range(old.num_row_groups):
+                table = old.read_row_group(group)
+                for name, (codes, values) in columns.items():
+                    table = table.append_column(
+                        name, pa.array(values).take(codes[start : start + len(table)])
+                    )
+                new.write_table(table)
+                start += len(table)
+    roles = dict.fromkeys(columns, Role.METADATA) | dataset.roles
+    return _updated(dataset, roles=roles, verbatim=[*columns, *dataset.record.verbatim])
+
+
+def _propose_bags(dataset: Dataset) -> list[str]:
+    marks = dataset.landmarks
+
+    def varies(column: str | None) -> bool:
+        return bool(column and _count_groups(dataset, column) > 1)
+
+    if marks.well and (varies(marks.well) or varies(marks.plate) or not varies(marks.cluster)):
+        columns = [marks.plate, marks.well] if marks.plate and varies(marks.plate) else [marks.well]
+        if marks.time and _count_groups(dataset, *columns, marks.time) > _count_groups(dataset, *columns):
+            columns.append(marks.time)
+        # Files that each hold many wells, and the same ones, are different plates.
+        if marks.source and _count_groups(dataset, marks.source, *columns) > max(
+            _count_groups(dataset, *columns), _count_groups(dataset, marks.source)
+        ):
+            columns.insert(0, marks.source)
+        return columns
+    others = [_first_filled(dataset, "bag"), marks.cluster, _first_filled(dataset, "sample"), marks.image]
+    candidates = [name for name in others if name and _count_groups(dataset, name) < max(dataset.n_cells, 2)]
+    if chosen := next(filter(varies, candidates), None):
+        return [chosen]
+    if marks.source:
+        several = _count_groups(dataset, marks.source, marks.image_number) > _count_groups(
+            dataset, marks.source
+        )
+        return [marks.source, marks.image_number] if marks.image_number and several else [marks.source]
+    return [marks.image_number] if marks.image_number else candidates[:1]
+
+
+def _refuse_other_tables(dataset: Dataset, bag_columns: list[str]) -> None:
+    if not dataset.n_cells:
+        raise InputError(f"{dataset.name} has no rows. Export the table again, with its cells.")
+    marks = dataset.landmarks
+    if marks.well and dataset.n_cells > 1 and not marks.object_number:
+        if _count_groups(dataset, *bag_columns, marks.well) == dataset.n_cells:
+            raise InputError(
+                f"{dataset.name} has one row for each well, not for each cell. Export the per-cell (object) "
+                "results. Proportions and plate maps are opened in the next step."
+            )
+
+
+def _per_image_roles(dataset: Dataset) -> dict[str, Role]:
+    """Numbers that are the same for all cells of an image come from the plate map or from the image."""
+    marks = dataset.landmarks
+    places = (marks.source, marks.plate, marks.well, marks.time, marks.site, marks.image, marks.image_number)
+    codes = [dataset.codes(column)[0] for column in places if column]
+    if not codes or 2 * ((images := combine(codes)).max() + 1) > dataset.n_cells:
+        return {}
+    features = [name for name, role in dataset.roles.items() if role == Role.FEATURE]
+    verbatim = set(dataset.record.verbatim)
+    same = same_within_groups(dataset, features, images)
+    return {name: Role.METADATA if name in verbatim else Role.PER_IMAGE for name in same}

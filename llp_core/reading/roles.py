@@ -1,0 +1,171 @@
+"""What a column is, as far as its name tells."""
+
+import re
+import unicodedata
+from collections.abc import Container
+from enum import StrEnum
+from functools import lru_cache
+
+
+class Role(StrEnum):
+    """Every value but the first is a reason, shown to the user, why a column is no feature."""
+
+    FEATURE = "feature"
+    IDENTIFIER = "identifier"
+    POSITION = "position"
+    METADATA = "metadata"
+    PER_IMAGE = "describes the image"
+    LABEL = "label"
+    CONSTANT = "constant"
+    EMPTY = "empty"
+
+
+_TAG = r"(_?(id|name|label|number|num|no|nr|index|idx|code))?"
+_AXIS = "[xyz]"
+_PLACE = "position|pos|coordinates?|coords?|cent(er|re|roid)|cg|global|local|stage|min|max|start|spatial"
+
+# Columns with a known meaning. Where several columns fit, an earlier pattern is the better one.
+_KINDS = {
+    "well": [rf"well{_TAG}", r"well_?(position|pos|address|location)", rf"\w+_well{_TAG}"],
+    "row": [rf"(well_?|plate_?)?row{_TAG}"],
+    "column": [rf"(well_?|plate_?)?col(umn)?{_TAG}"],
+    "plate": [rf"plate{_TAG}", r"(assay_)?(plate_?)?barcode"],
+    "time": [rf"time_?point{_TAG}", r"time(_(h|hr|hrs|hours|min|s|d|days|id|index))?|day|hours?|t"],
+    "site": [rf"(site|field|fov|fld|tile){_TAG}"],
+    "bag": [rf"bag{_TAG}"],
+    "cluster": [
+        rf"(meta)?clusters?{_TAG}",
+        rf"\w+_clusters?{_TAG}|(leiden|louvain|phenograph|kmeans|flowsom)\w*",
+    ],
+    "sample": [
+        rf"(sample|specimen|slide|section|core|tma_core){_TAG}",
+        rf"(patient|donor|animal|mouse){_TAG}",
+    ],
+    "image_number": [r"image_?number"],
+    "image": [rf"(image|img){_TAG}", r"(image_?|source_?)?file(_?name)?"],
+    "object_number": [
+        r"object_?(number|no|id)",
+        r"cell_?(id|number|no|index|label)|id",
+        r"(cells?_)?number_object_number",
+        r"\w+_number_object_number",
+    ],
+    "label": [
+        rf"(true|truth|ground_?truth|gt|known|manual)(_?(class|label|type|phenotype|state|cell_?type))?{_TAG}",
+        rf"(cell_?)?(class|classification|labels?|phenotype|type|annotation|diagnosis|category){_TAG}",
+        rf"(cell_?)?(cycle_?)?(phase|state|stage)|target|outcome|\w+_(class|label|phenotype){_TAG}",
+    ],
+    **{
+        axis: [
+            rf"cells?_(location|areashape)_center_{axis}",
+            rf"(\w+_)?(location|areashape)_center_{axis}",
+            rf"{axis}|(\w+_)?(cent(er|re|roid)|cg)_?{axis}(_\w+)?|{axis}_?centroid|centroid_{index}",
+            rf"(\w+_)?(({_PLACE})_?{axis}|{axis}_?({_PLACE}|mm|[uμ]m|px))(_\w+)?",
+        ]
+        for axis, index in (("x", 1), ("y", 0))
+    },
+}
+_KIND_PATTERNS = {kind: [re.compile(pattern) for pattern in patterns] for kind, patterns in _KINDS.items()}
+_KIND_ROLES = {
+    **dict.fromkeys(_KINDS, Role.METADATA),
+    **dict.fromkeys(("image_number", "object_number"), Role.IDENTIFIER),
+    **dict.fromkeys("xy", Role.POSITION),
+    "label": Role.LABEL,
+}
+
+_NEVER_FEATURES = [
+    (Role.IDENTIFIER, r"(table|image|object)_?number|(^|_)object_(no|id|index)(_|$)|(^|_)parent(_|$)"),
+    (Role.METADATA, r"(^|_)(metadata|file_?name|path_?name|url)(_|$)|^meta_"),
+    (Role.PER_IMAGE, r"^image_"),
+    (Role.POSITION, rf"(^|_)location(_|$)|center_{_AXIS}(_|$)|bounding_?box_?(min|max)"),
+]
+# A channel may be called anything, so these looser patterns are not tried on CellProfiler's measurements.
+_CELLPROFILER_MEASUREMENT = re.compile(
+    r"(^|_)(areashape|intensity_[a-z]+intensity[a-z]*|texture|granularity|radialdistribution|correlation"
+    r"|neighbors|children|glcm)_"
+)
+_LIKELY_NOT_FEATURES = [
+    (
+        Role.IDENTIFIER,
+        r"(^|_)(id|uuid|guid|idx)$|^id_|^(unnamed|index_level|level)_\d+$|trackobjects_(label|parent)"
+        rf"|^(index|no|nr|number|name|key|obs_names?|(cell|object|roi|track|event|particle|mask){_TAG})$",
+    ),
+    (
+        Role.POSITION,
+        rf"^(z|[xy]m|b[xy]|feret[xy]|bbox|bounding_box|coords|position|pos)$|(^|_)(bbox|coords?)_\d$"
+        rf"|(^|_)(({_PLACE})_?{_AXIS}|{_AXIS}_?({_PLACE}|mm|[uμn]m|px|pixels?))(_|$)"
+        r"|(^|_)centroid(_(local|weighted))*(_\d)?$|(left|top|right|bottom)_border|^(x_)?(umap|t_?sne)_?[\dxy]$",
+    ),
+    (
+        Role.METADATA,
+        r"^(plane|frame|slice|series|channel|ch|batch|run|screen|experiment|measurement|replicate|rep|group"
+        rf"|treatment|compound|drug|condition|cell_?line|subject|split|set|fold_?\d*|date|status){_TAG}$"
+        r"|^(dose|conc|concentration)(_[numμ]m|_[numμ]g_ml)?$|time_?stamp|^(position|acquisition)_t(ime)?$",
+    ),
+    (Role.LABEL, r"^(predicted|prediction|(morphology_)?probability_|class_|label_)|(^|_)classify_"),
+]
+_NEVER, _LIKELY = (
+    [(role, re.compile(pattern)) for role, pattern in rules]
+    for rules in (_NEVER_FEATURES, _LIKELY_NOT_FEATURES)
+)
+_MEASUREMENT_WORD = re.compile(r"area|intensity|mean|median|perimeter|length|radius|diameter")
+_FLAG = re.compile(r"^(is|has)_|(^|_)(positive|negative|pos|neg|gate|gated|selected|infected)$")
+
+
+def plain_name(name: str) -> str:
+    """A name without case and punctuation: "Position X [µm]" gives "position_x_μm"."""
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
+
+
+@lru_cache(maxsize=50_000)
+def kind_of(name: str) -> tuple[str, int]:
+    """The known meaning of a column, such as "well", or ""; and how loosely the name fits, from 0."""
+    bare = re.sub(r"^(\w+_)?meta(data)?_", "", plain_name(name))
+    if is_measurement(name) and "center" not in bare:
+        return "", 0
+    fits = (
+        (kind, looseness)
+        for kind, patterns in _KIND_PATTERNS.items()
+        for looseness, pattern in enumerate(patterns)
+        if pattern.fullmatch(bare)
+    )
+    return min(fits, key=lambda fit: fit[1], default=("", 0))
+
+
+def columns_of_kind(names: list[str], kind: str) -> list[str]:
+    """The columns with this meaning, the likeliest first."""
+    return sorted((name for name in names if kind_of(name)[0] == kind), key=lambda name: kind_of(name)[1])
+
+
+@lru_cache(maxsize=50_000)
+def role_of(name: str) -> Role:
+    plain, (kind, _) = plain_name(name), kind_of(name)
+    if kind:
+        return _KIND_ROLES[kind]
+    if name.strip() == "#":
+        return Role.IDENTIFIER
+    rules = _NEVER if is_measurement(name) else _NEVER + _LIKELY
+    return next((role for role, pattern in rules if pattern.search(plain)), Role.FEATURE)
+
+
+def is_measurement(name: str) -> bool:
+    """Whether CellProfiler would give a measurement this name."""
+    plain = plain_name(name)
+    return "metadata" not in plain and _CELLPROFILER_MEASUREMENT.search(plain) is not None
+
+
+def sounds_measured(name: str) -> bool:
+    return is_measurement(name) or _MEASUREMENT_WORD.search(name.casefold()) is not None
+
+
+def sounds_like_a_flag(name: str) -> bool:
+    """Whether a column of this name is a label, if it holds two values only."""
+    return _FLAG.search(plain_name(name)) is not None
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """`name`, numbered if it is taken."""
+    free, number = name, 1
+    while free in taken:
+        number += 1
+        free = f"{name} ({number})"
+    return free

@@ -1,0 +1,197 @@
+"""The user's choices about a dataset (bags, features, label, cells left out), and what follows from them."""
+
+from __future__ import annotations
+
+import operator
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from pydantic import Field
+
+from llp_core.errors import InputError
+from llp_core.reading.dataset import Dataset
+from llp_core.reading.keys import key_of, match_values
+from llp_core.reading.roles import Role, kind_of
+from llp_core.storage import Record
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from llp_core.reading.proportions import Proportions
+
+BAG, SAME_IN_BAG, PROPORTIONS, EXCLUDED = "bag", "constant within every bag", "proportions", "excluded"
+
+
+class Filter(Record):
+    """Leave out the cells whose `column` is below, above, equal or not equal to `value`."""
+
+    column: str
+    test: Literal["below", "above", "is", "is not"]
+    value: str
+
+
+class Selection(Record):
+    """`exclude` and `include` are case-insensitive globs on column names; `exclude` wins."""
+
+    bag_columns: list[str] | None = None
+    label_column: str | None = None
+    exclude: list[str] = Field(default_factory=list)
+    include: list[str] = Field(default_factory=list)
+    left_out_bags: list[str] = Field(default_factory=list)
+    filters: list[Filter] = Field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A dataset as a model sees it. Cells that are `excluded` keep their bag."""
+
+    dataset: Dataset
+    bag_columns: list[str]
+    bags: np.ndarray
+    bag_names: list[str]
+    bag_keys: pd.DataFrame
+    label_column: str | None
+    features: list[str]
+    set_aside: dict[str, str]
+    excluded: np.ndarray
+    notes: list[str]
+
+    @property
+    def bags_are_clusters(self) -> bool:
+        return any(kind_of(column)[0] == "cluster" for column in self.bag_columns)
+
+    @property
+    def bag_word(self) -> str:
+        """What to call a bag on screen."""
+        if self.bags_are_clusters:
+            return "cluster"
+        if self.dataset.landmarks.well in self.bag_columns:
+            return "well"
+        kinds = {kind_of(column)[0].removesuffix("_number") for column in self.bag_columns}
+        return next((word for word in ("sample", "image") if word in kinds), "group")
+
+    @property
+    def bag_sizes(self) -> np.ndarray:
+        return np.bincount(self.bags[self.bags >= 0], minlength=len(self.bag_names))
+
+    @property
+    def annotation_columns(self) -> list[str]:
+        """The columns to write beside each cell's label: the dataset's own, the bag and the label."""
+        described = [name for name, reason in self.set_aside.items() if reason in (SAME_IN_BAG, PROPORTIONS)]
+        return list(
+            dict.fromkeys(
+                [
+                    *self.dataset.annotation_columns,
+                    *self.bag_columns,
+                    *filter(None, [self.label_column]),
+                    *(name for name in described if name in self.dataset.record.verbatim),
+                ]
+            )
+        )
+
+
+def select(dataset: Dataset, selection: Selection, proportions: Proportions | None = None) -> Cells:
+    from llp_core.reading.bags import bags_of
+    from llp_core.reading.matching import bag_columns_for
+
+    if selection.bag_columns is not None:
+        bag_columns = list(dict.fromkeys(dataset.column(name) for name in selection.bag_columns))
+    elif proportions is not None:
+        bag_columns = bag_columns_for(dataset, proportions.key_columns, proportions.keys, proportions.source)
+    else:
+        bag_columns = dataset.record.proposed_bag_columns
+    bags = bags_of(dataset, tuple(bag_columns))
+    label = dataset.column(selection.label_column) if selection.label_column else None
+
+    reasons = {name: str(role) for name, role in dataset.roles.items() if role != Role.FEATURE}
+    reasons |= dict.fromkeys(_same_within_bags(dataset, tuple(bag_columns)), SAME_IN_BAG)
+    for name in matching(selection.include, list(dataset.numeric)):
+        reasons.pop(name, None)
+    reasons |= {
+        name: EXCLUDED for name in matching(selection.exclude, dataset.columns) if name not in reasons
+    }
+    for name in proportions.source_columns if proportions else []:
+        if name in dataset.roles:
+            reasons[name] = PROPORTIONS
+    reasons |= dict.fromkeys(bag_columns, BAG) | ({label: str(Role.LABEL)} if label else {})
+    features = [name for name in dataset.columns if name not in reasons]
+    if not features:
+        raise _no_features(dataset, reasons, bag_columns, len(bags.names))
+
+    left_out = match_values(selection.left_out_bags, bags.names, wells=False)
+    excluded = np.isin(bags.of_cells, [bag for bag in left_out if bag >= 0])
+    for rule in selection.filters:
+        excluded |= _caught_by(dataset, rule)
+    unmatched = [glob for glob in selection.exclude if not matching([glob], dataset.columns)]
+    notes = [f"No column is named like '{glob}', so nothing was excluded for it." for glob in unmatched]
+    if bag_columns and (homeless := int((bags.of_cells < 0).sum())):
+        notes.append(
+            f"{homeless:,} cells have no {' or '.join(bag_columns)}. They are labelled, but not trained on."
+        )
+    return Cells(
+        dataset=dataset,
+        bag_columns=bag_columns,
+        bags=bags.of_cells,
+        bag_names=bags.names,
+        bag_keys=bags.keys,
+        label_column=label,
+        features=features,
+        set_aside={name: reasons[name] for name in dataset.columns if name in reasons},
+        excluded=excluded,
+        notes=notes,
+    )
+
+
+def matching(globs: list[str], names: list[str]) -> list[str]:
+    """The names that fit a glob. Only * and ? are special, since brackets are common in column names."""
+    exact = {glob.casefold() for glob in globs}
+    wild = [
+        re.escape(glob).replace(r"\*", ".*").replace(r"\?", ".")
+        for glob in exact
+        if "*" in glob or "?" in glob
+    ]
+    pattern = re.compile("|".join(wild) or "(?!)")
+    return [name for name in names if name.casefold() in exact or pattern.fullmatch(name.casefold())]
+
+
+@lru_cache(maxsize=8)
+def _same_within_bags(dataset: Dataset, bag_columns: tuple[str, ...]) -> list[str]:
+    from llp_core.reading.bags import bags_of, same_within_groups
+
+    features = [name for name, role in dataset.roles.items() if role == Role.FEATURE]
+    return same_within_groups(dataset, features, bags_of(dataset, bag_columns).of_cells)
+
+
+@lru_cache(maxsize=8)
+def _caught_by(dataset: Dataset, rule: Filter) -> np.ndarray:
+    from llp_core.reading.numbers import numbers_of
+
+    if rule.test in ("is", "is not"):
+        codes, values = dataset.codes(rule.column)
+        equal = np.array([key_of(value) == key_of(rule.value) for value in values])[codes]
+        return equal if rule.test == "is" else ~equal
+    (bound,) = numbers_of([rule.value])
+    if np.isnan(bound):
+        raise InputError(f"The filter on '{rule.column}' needs a number, not '{rule.value}'. Type a number.")
+    # Both sides are rounded alike, so that a stored 0.1 is not above 0.1.
+    compare = operator.lt if rule.test == "below" else operator.gt
+    return compare(dataset.numbers(rule.column).astype(np.float32), np.float32(bound))
+
+
+def _no_features(
+    dataset: Dataset, reasons: dict[str, str], bag_columns: list[str], n_bags: int
+) -> InputError:
+    if EXCLUDED in reasons.values():
+        return InputError(f"Every measurement of {dataset.name} is excluded. Keep at least one.")
+    if n_bags == dataset.n_cells:
+        return InputError(
+            f"{dataset.name} has one row for each {' and '.join(bag_columns)}, not many cells. "
+            "Open the per-cell table, or choose a column that groups the cells."
+        )
+    return InputError(
+        f"No measurement in {dataset.name} differs between the cells of a well or cluster. "
+        "Export per-cell measurements, such as area, shape or intensity."
+    )

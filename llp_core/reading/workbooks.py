@@ -1,0 +1,42 @@
+"""Excel and OpenDocument workbooks, as rows of text."""
+
+import datetime
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from llp_core.reading.limits import MAX_WORKBOOK_BYTES, refuse_above
+
+WORKBOOK_ENDINGS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+
+
+def is_workbook(path: Path) -> bool:
+    """By content, since ImageJ and others give tab-separated text the ending .xls."""
+    with path.open("rb") as stream:
+        return stream.read(4) in (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+
+
+def sheets_of(path: Path, name: str) -> Iterator[tuple[str, Iterator[list[str]]]]:
+    """The title and the rows of each sheet that is not empty."""
+    from python_calamine import CalamineWorkbook
+
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        refuse_above(MAX_WORKBOOK_BYTES, unpacked, "bytes when unpacked", name, "Save it as CSV.")
+    with (
+        path.open("rb") as stream,
+        CalamineWorkbook.from_filelike(stream, load_merged_cells=False) as workbook,
+    ):
+        for title in workbook.sheet_names:
+            sheet = workbook.get_sheet_by_name(title)
+            if sheet.height:
+                yield title, ([_as_shown(cell) for cell in row] for row in sheet.iter_rows())
+
+
+def _as_shown(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+        return str(int(cell))
+    if isinstance(cell, datetime.date):
+        return cell.isoformat()
+    return str(cell).strip()
