@@ -1,0 +1,1 @@
+"""Would proportions be enough? The papers' experiments, on any table of labelled cells."""

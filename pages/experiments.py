@@ -1,0 +1,135 @@
+"""Would proportions be enough, and how should the plate be laid out? Tried on cells with known labels."""
+
+from typing import Any
+
+import streamlit as st
+
+from llp_app.experiments import CHARTS, FOLDS, RESULT, TABLE, ExperimentRequest, plan_experiment
+from llp_app.figures.curves import training_curves
+from llp_app.figures.experiments import accuracy_curves, scores_chart
+from llp_app.jobs.job import Job
+from llp_app.ui import session
+from llp_app.ui.charts import show_chart
+from llp_app.ui.downloads import download
+from llp_app.ui.job_progress import show_job
+from llp_app.ui.runs import job_titles
+from llp_app.ui.text import duration, plain, show_error
+from llp_core.errors import InputError
+from llp_core.evaluation.experiments.plan import (
+    CUSTOM,
+    DEFAULT_BAG_SIZE,
+    DEFAULT_FOLDS,
+    MAX_FOLDS,
+    MAX_SMOTE,
+    PRESETS,
+)
+from llp_core.evaluation.experiments.records import METRIC_TITLES, ExperimentResult, Plan
+from llp_core.models.registry import DEFAULT_MODEL, MODELS
+from llp_core.reading.selection import Cells
+
+EXAMPLE_LAYOUTS = "0.1, 0.3, 0.4, 0.6, 0.8\n0.4, 0.45, 0.5, 0.55, 0.6"
+WELL_SIZES = [10, 25, 50, 100, DEFAULT_BAG_SIZE, 300, 500, 1000, 2000]
+
+
+def ask_own_layouts() -> dict[str, Any]:
+    layouts = st.text_area(
+        "Share in each well, one layout a line",
+        EXAMPLE_LAYOUTS,
+        help="`0.1 x4` stands for four such wells. `0.7:0.2:0.1` gives every class's share in one well.",
+    )
+    sizes, models, smote = st.columns(3)
+    return {
+        "layouts": [line.strip() for line in layouts.splitlines() if line.strip()],
+        "bag_sizes": sizes.multiselect("Cells in each well", WELL_SIZES, [DEFAULT_BAG_SIZE]),
+        "models": models.multiselect(
+            "Models", list(MODELS), [DEFAULT_MODEL], lambda name: MODELS[name].title
+        ),
+        "smote": smote.number_input(
+            "Synthetic cells for each class",
+            0,
+            MAX_SMOTE,
+            step=100,
+            help="SMOTE makes them from the training cells alone, to fill larger wells.",
+        ),
+    }
+
+
+def offer_new_experiment(cells: Cells) -> None:
+    preset = st.selectbox("Experiment", list(PRESETS), format_func=lambda name: PRESETS[name].title)
+    st.caption(f"{PRESETS[preset].question} {PRESETS[preset].source}")
+    own = ask_own_layouts() if preset == CUSTOM else {}
+    with st.expander("Expert settings"), st.container(horizontal=True):
+        folds = st.number_input("Folds", 2, MAX_FOLDS, DEFAULT_FOLDS)
+        seed = st.number_input("Seed", 0, 2**31 - 1)
+    plan = Plan(preset=preset, folds=folds, seed=seed, **own)
+    try:
+        seconds = plan_experiment(cells, plan).estimated_seconds(len(cells.features))
+    except InputError as error:
+        show_error(error)
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Run the experiment", type="primary", icon=":material/science:"):
+            request = ExperimentRequest(plan=plan, settings=session.settings())
+            session.workspace().submit(
+                "experiment", PRESETS[preset].title, request, session.require_dataset_id()
+            )
+        st.caption(f"{len(seconds) * folds} fits, about {duration(seconds.sum())}.")
+
+
+def choose_experiment(jobs: list[Job]) -> Job:
+    titles = job_titles(jobs)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        # A new experiment changes the key, which opens it.
+        chosen = st.selectbox("Your experiments", titles, format_func=titles.get, key=f"open_{jobs[0].id}")
+        job = next(job for job in jobs if job.id == chosen)
+        with st.popover("Delete", icon=":material/delete:", key=f"delete_{job.id}"):
+            if st.button("Delete this experiment for good"):
+                job.delete()
+                st.rerun()
+    return job
+
+
+def show_result(job: Job) -> None:
+    result = ExperimentResult.read(job.result / RESULT)
+    st.markdown(plain(result.headline))
+    st.caption(plain(" ".join(result.remarks)))
+    with st.container(horizontal=True):
+        for title, name in [("Table (CSV)", TABLE), ("Each fold (CSV)", FOLDS), ("Charts (HTML)", CHARTS)]:
+            download(title, (job.result / name).read_bytes, name)
+    chart, table, curves = st.tabs(["Chart", "Table", "Curves by fold"])
+    with chart:
+        metric = st.segmented_control(
+            "Show",
+            METRIC_TITLES,
+            default=result.headline_metric,
+            format_func=METRIC_TITLES.get,
+            required=True,
+        )
+        show_chart(scores_chart(result, metric), "experiment_scores")
+    table.dataframe(result.readable_table(), hide_index=True, height="content")
+    with curves:
+        learners = {outcome.title: outcome for outcome in result.outcomes if outcome.folds[0].steps}
+        if not learners:
+            st.caption(
+                "These models have no accuracy curves, since they predict only once they are finished."
+            )
+            return
+        outcome = learners[st.selectbox("Method", learners)]
+        show_chart(accuracy_curves(outcome), "experiment_accuracy")
+        losses = {f"Fold {number}": fold.curves for number, fold in enumerate(outcome.folds, start=1)}
+        show_chart(training_curves(losses), "experiment_losses")
+
+
+st.title("Experiments")
+st.write(
+    "Would proportions be enough for your assay? Your labelled cells are dealt into made-up wells, "
+    "models learn from the wells' shares alone, and are tested on other cells."
+)
+cells = session.cells()
+if cells.label_column is None:
+    session.send_to("pages/cells.py", "Choose the labels", "Experiments need a column of true labels.")
+offer_new_experiment(cells)
+if jobs := session.workspace().jobs("experiment", session.dataset_id()):
+    st.divider()
+    if show_job(job := choose_experiment(jobs)):
+        show_result(job)
