@@ -8,6 +8,7 @@ import pandas as pd
 
 N_FOLDS = 5
 TEST = -1
+UNUSED = -2
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Task:
     def split(self, assignment: np.ndarray) -> Split:
         """`assignment` gives each cell's bag, -1 for a test cell and -2 for an unused one."""
         training, test = assignment >= 0, assignment == TEST
-        bags, y = assignment[training], self.y[training]
+        bags, y = np.unique(assignment[training], return_inverse=True)[1], self.y[training]
         counts = np.zeros((bags.max() + 1, self.n_classes))
         np.add.at(counts, (bags, y), 1)
         shares = counts / counts.sum(axis=1, keepdims=True)

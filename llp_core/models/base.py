@@ -20,7 +20,8 @@ from llp_core.models.training_set import (
     checked_indices,
     checked_proportions,
     in_known_bag,
-    sample_rows,
+    pooled_shares,
+    training_rows,
 )
 from llp_core.progress import OnProgress, Progress, ignore_progress
 
@@ -47,6 +48,7 @@ class ProportionModel(BaseEstimator, ABC):
 
     SETTINGS: ClassVar[dict[str, Setting]] = {}
     MAX_TRAINING_CELLS: ClassVar[int] = 20_000
+    MAX_UNLABELLED_CELLS: ClassVar[int] = 20_000
 
     tolerance: float
     random_state: int | None
@@ -95,10 +97,9 @@ class ProportionModel(BaseEstimator, ABC):
             raise InputError(
                 "There is nothing to learn from: no cell has a label or a bag with known shares."
             )
-        groups = np.where(labels != UNKNOWN, UNKNOWN, bags)
-        rows = np.flatnonzero(informed)[sample_rows(groups[informed], self.MAX_TRAINING_CELLS, rng)]
+        rows = training_rows(bags, labels, self.MAX_TRAINING_CELLS, rng)
         others = np.flatnonzero(~informed)
-        others = others[sample_rows(np.zeros(len(others)), self.MAX_TRAINING_CELLS, rng)]
+        others = np.sort(rng.choice(others, min(len(others), self.MAX_UNLABELLED_CELLS), replace=False))
         used_bags = np.setdiff1d(bags[rows], [UNKNOWN])
 
         raw = X[rows]
@@ -112,7 +113,9 @@ class ProportionModel(BaseEstimator, ABC):
             labels=labels[rows],
             unlabelled=self.scaler_.transform(X[others]),
             picked=picked[rows],
+            plate_shares=pooled_shares(bags, proportions, labels, picked),
         )
+        del raw
         self.weights_ = self._fit(data, rng, on_progress)
         on_progress(Progress(1.0))
         return self

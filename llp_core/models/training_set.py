@@ -20,6 +20,7 @@ class TrainingSet:
     labels : (cells,), class indices or -1
     unlabelled : (other cells, features), a scaled sample of the cells about which nothing is known
     picked : (cells,), true where a cell was labelled for being doubtful; None if there is no such cell
+    plate_shares : (classes,), pooled over all cells, since the sample evens out the sizes of the bags
     """
 
     features: np.ndarray
@@ -28,6 +29,7 @@ class TrainingSet:
     labels: np.ndarray
     unlabelled: np.ndarray
     picked: np.ndarray | None = None
+    plate_shares: np.ndarray | None = None
 
     @property
     def n_classes(self) -> int:
@@ -45,6 +47,20 @@ def cell_priors(bags: np.ndarray, proportions: np.ndarray, labels: np.ndarray) -
     priors = np.vstack([proportions, np.full(n_classes, np.nan)])[bags]
     priors[labels != UNKNOWN] = np.eye(n_classes)[labels[labels != UNKNOWN]]
     return priors
+
+
+def pooled_shares(
+    bags: np.ndarray, proportions: np.ndarray, labels: np.ndarray, picked: np.ndarray
+) -> np.ndarray:
+    """The class shares of all cells about which something is known; picked labels count only if alone."""
+    for fair_labels in (np.where(picked, UNKNOWN, labels), labels):
+        labelled = fair_labels != UNKNOWN
+        sizes = np.bincount(bags[~labelled] + 1, minlength=len(proportions) + 1)[1:]
+        counts = sizes @ np.nan_to_num(proportions)
+        counts += np.bincount(labels[labelled], minlength=proportions.shape[1])
+        if counts.any():
+            break
+    return counts / counts.sum()
 
 
 def in_known_bag(bags: np.ndarray, proportions: np.ndarray) -> np.ndarray:
@@ -90,6 +106,16 @@ def checked_proportions(proportions: object) -> np.ndarray:
             f"got {shares[faulty[0]].tolist()}."
         )
     return np.maximum(shares, 0) / totals[:, None]
+
+
+def training_rows(bags: np.ndarray, labels: np.ndarray, limit: int, rng: np.random.Generator) -> np.ndarray:
+    """At most about `limit` cells in a bag or with a label, in order. Labels may take at least half."""
+    labelled, bagged = (
+        np.flatnonzero(labels != UNKNOWN),
+        np.flatnonzero((labels == UNKNOWN) & (bags != UNKNOWN)),
+    )
+    labelled = rng.choice(labelled, min(len(labelled), max(limit // 2, limit - len(bagged))), replace=False)
+    return np.union1d(labelled, bagged[sample_rows(bags[bagged], limit - len(labelled), rng)])
 
 
 def sample_rows(groups: np.ndarray, limit: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,0 +1,152 @@
+"""Curved boundaries, from each cell's likeness to a few hundred landmark cells."""
+
+import numpy as np
+
+from llp_core.models.auto.learner import Learner, agreement, centred, principal_axes, squared_distances
+from llp_core.models.auto.logistic import fit_logistic
+from llp_core.models.base import Weights
+
+CELLS_FOR_AXES = 4_000
+
+
+class SpectralLogistic:
+    """Logistic regression on the principal axes of some columns, whose total variance is scaled to 1."""
+
+    def __init__(self, columns: np.ndarray, mixing: np.ndarray) -> None:
+        columns = columns - columns.mean(axis=0)
+        axes, variances = principal_axes(columns[:CELLS_FOR_AXES] @ mixing)
+        self.projection = mixing @ axes / np.sqrt(variances.sum())
+        self.basis, self.variances = columns @ self.projection, variances / variances.sum()
+
+    def fit(self, priors: np.ndarray, variance: float, decisiveness: float) -> np.ndarray:
+        """(classes, columns) slopes."""
+        variances = np.full(len(self.variances), variance)
+        slopes = fit_logistic(
+            self.basis, priors, variances, decisiveness=decisiveness, basis_variances=self.variances
+        )
+        return slopes @ self.projection.T
+
+
+class GaussianKernel(Learner):
+    """Logistic regression on Nystroem features, with every feature counting alike."""
+
+    TITLE = "Curved boundaries"
+    MAX_CELLS = 20_000
+    LANDMARKS = 400
+
+    def __init__(self, features: np.ndarray) -> None:
+        self.kernel = _kernel(features[: self.LANDMARKS], np.ones(features.shape[1]), sharpness=1.5)
+        likeness = _likeness(self.kernel, features)
+        self.model = SpectralLogistic(likeness, _inverse_root(likeness[: self.LANDMARKS]))
+
+    def fit(self, priors: np.ndarray) -> Weights:
+        return {**self.kernel, "slopes": self.model.fit(priors, variance=2, decisiveness=0.1)}
+
+    @staticmethod
+    def scores(weights: Weights, features: np.ndarray) -> np.ndarray:
+        return weights["slopes"] @ _likeness(weights, features).T
+
+
+class FocusedKernel(Learner):
+    """Kernel ridge regression that stretches each feature by how steeply the last fit changed along it.
+
+    It finds a few features that matter only together, which the other learners miss.
+    """
+
+    TITLE = "Features that act together"
+    MAX_CELLS = 20_000
+    LANDMARKS = 250
+    CELLS_FOR_FOCUS = 5_000
+    ROUNDS = 2
+    RIDGE = 3.0
+
+    def __init__(self, features: np.ndarray) -> None:
+        self.features, self.landmarks = features, features[: self.LANDMARKS]
+
+    def fit(self, priors: np.ndarray) -> Weights:
+        targets = centred(priors) / np.sqrt(priors.mean(axis=1, keepdims=True) + 1e-3)
+        cells, their_targets = self.features[: self.CELLS_FOR_FOCUS], targets[:, : self.CELLS_FOR_FOCUS]
+        stretch = agreement(cells, their_targets) ** 0.25
+        for _ in range(self.ROUNDS):
+            stretch = self._steepness(self._regress(cells, their_targets, stretch)) ** 0.75
+        weights = self._regress(self.features, targets, stretch)
+        weights["slopes"] /= np.sqrt(priors.mean(axis=1, keepdims=True) + 1e-3)
+        return weights
+
+    scores = staticmethod(GaussianKernel.scores)
+
+    def _regress(self, cells: np.ndarray, targets: np.ndarray, stretch: np.ndarray) -> Weights:
+        kernel = _kernel(self.landmarks, stretch, sharpness=1)
+        likeness = _likeness(kernel, cells)
+        penalty = self.RIDGE * likeness[: self.LANDMARKS] + 1e-6 * len(cells) * np.eye(len(self.landmarks))
+        likeness -= likeness.mean(axis=0)
+        slopes = np.linalg.solve(likeness.T @ likeness + penalty, (targets @ likeness).T).T
+        return {**kernel, "slopes": slopes.astype(np.float32)}
+
+    def _steepness(self, weights: Weights) -> np.ndarray:
+        """Each feature's root mean square gradient at the landmarks."""
+        likeness, landmarks = _likeness(weights, self.landmarks), weights["landmarks"]
+        squares = sum(
+            (((likeness * slopes) @ landmarks - (likeness @ slopes)[:, None] * landmarks) ** 2).mean(axis=0)
+            for slopes in weights["slopes"]
+        )
+        return np.sqrt(squares) * weights["stretch"]
+
+
+class Neighbourhoods(Learner):
+    """Spreads what is known along chains of near neighbours, for classes made of clusters or strands."""
+
+    TITLE = "Neighbourhoods"
+    MAX_CELLS = 10_000
+    LANDMARKS = 500
+    COMPONENTS = 30
+    NEIGHBOURS = 10
+    MODES = 100
+
+    def __init__(self, features: np.ndarray) -> None:
+        axes = principal_axes(features[: 2 * self.LANDMARKS])[0][:, : self.COMPONENTS]
+        self.graph = {"axes": axes.copy(), "landmarks": features[: self.LANDMARKS] @ axes}
+        links = self._links(self.graph, features)
+        scales = 1 / np.sqrt(links.sum(axis=0) + 1e-6)
+        modes, strengths = principal_axes((links - links.mean(axis=0)) * scales)
+        # A mode that a random walk hardly leaves has a strength near 1, and is given the most room.
+        room = 1 / np.sqrt(1.03 - np.minimum(strengths[: self.MODES] * len(links), 1))
+        self.model = SpectralLogistic(links, scales[:, None] * modes[:, : self.MODES] * room)
+
+    def fit(self, priors: np.ndarray) -> Weights:
+        return {**self.graph, "slopes": self.model.fit(priors, variance=2, decisiveness=0.2)}
+
+    @staticmethod
+    def scores(weights: Weights, features: np.ndarray) -> np.ndarray:
+        return weights["slopes"] @ Neighbourhoods._links(weights, features).T
+
+    @staticmethod
+    def _links(graph: Weights, features: np.ndarray) -> np.ndarray:
+        """(cells, landmarks): weights that sum to 1 and fade to nothing beyond the nearest landmarks."""
+        distances = squared_distances(features @ graph["axes"], graph["landmarks"])
+        rank = min(Neighbourhoods.NEIGHBOURS, distances.shape[1] - 1)
+        reach = np.partition(distances, rank, axis=1)[:, rank, None] + 1e-3
+        links = np.maximum(np.subtract(reach * 1.0001, distances, out=distances), 0, out=distances)
+        links /= links.sum(axis=1, keepdims=True) + 1e-12
+        return links
+
+
+def _kernel(landmarks: np.ndarray, stretch: np.ndarray, sharpness: float) -> Weights:
+    """A Gaussian kernel whose exponent is `-sharpness` at the median distance between landmarks."""
+    stretch = ((stretch + 1e-20) / (stretch.max() + 1e-20)).clip(1e-4).astype(np.float32)
+    typical = np.median(squared_distances(landmarks * stretch, landmarks[:50] * stretch))
+    stretch *= np.sqrt(sharpness / max(typical, 1e-2))
+    return {"stretch": stretch, "landmarks": landmarks * stretch}
+
+
+def _likeness(kernel: Weights, features: np.ndarray) -> np.ndarray:
+    distances = squared_distances(features * kernel["stretch"], kernel["landmarks"])
+    # Smaller results would be denormal numbers, which slow every product that they enter.
+    np.minimum(distances, 20, out=distances)
+    return np.exp(np.negative(distances, out=distances), out=distances)
+
+
+def _inverse_root(gram: np.ndarray) -> np.ndarray:
+    values, vectors = np.linalg.eigh(gram)
+    kept = values > values[-1] * 1e-6
+    return vectors[:, kept] / np.sqrt(values[kept])
