@@ -1,0 +1,50 @@
+"""The app's navigation. Start it with `cytollp`."""
+
+import logging
+from pathlib import Path
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from llp_app.failures import explain
+from llp_app.ui.sidebar import show_sidebar
+from llp_app.ui.text import show_error
+from llp_app.visitors import WorkspaceCookie
+from llp_core.errors import InputError
+
+
+def page(name: str, title: str, icon: str) -> st.Page:
+    return st.Page(Path(__file__).parent / "pages" / f"{name}.py", title=title, icon=f":material/{icon}:")
+
+
+def main() -> None:
+    st.set_page_config(page_title="CytoLLP", layout="wide")
+    current = st.navigation(
+        {
+            "Label your cells": [
+                page("cells", "1. Cells", "upload_file"),
+                page("proportions", "2. Proportions", "percent"),
+                page("train", "3. Train", "model_training"),
+                page("results", "4. Results", "task_alt"),
+                page("compare", "5. Compare", "compare"),
+            ],
+            "Go further": [
+                page("explore", "Explore", "search"),
+                page("correct", "Correct", "edit"),
+                page("next_plate", "Next plate", "library_add"),
+                page("experiments", "Experiments", "science"),
+                page("storage", "Storage", "hard_drive"),
+            ],
+        },
+        expanded=True,
+    )
+    try:
+        show_sidebar()
+        current.run()
+    except (InputError, OSError, MemoryError) as error:
+        if not isinstance(error, InputError):
+            logging.exception("A page failed")
+        show_error(explain(error))
+
+
+app = st.App(main, middleware=[Middleware(WorkspaceCookie)])

@@ -1,0 +1,37 @@
+"""The `cytollp` command. Commands import what they need when they run, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from llp_app.cli.app import start_app
+from llp_app.cli.experiment import experiment
+from llp_app.cli.export import export
+from llp_app.cli.fit import fit, list_models
+from llp_app.cli.inspect import inspect
+from llp_app.cli.predict import predict
+from llp_app.failures import explain
+from llp_app.hosting import keep_compiled_code
+from llp_core.errors import InputError
+
+commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+commands.command("app")(start_app)
+for command in (inspect, fit, predict, export, experiment):
+    commands.command()(command)
+commands.command("models")(list_models)
+
+
+@commands.callback(invoke_without_command=True)
+def cytollp(context: typer.Context) -> None:
+    """Label every cell from the class proportions of its well or cluster. Alone, it starts the app."""
+    if context.invoked_subcommand is None:
+        start_app()
+
+
+def main(arguments: list[str] | None = None) -> None:
+    keep_compiled_code()
+    try:
+        commands(arguments, prog_name="cytollp")
+    except (InputError, OSError, MemoryError) as error:
+        print(f"Error: {explain(error)}", file=sys.stderr)
+        sys.exit(2)

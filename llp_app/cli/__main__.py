@@ -1,0 +1,3 @@
+from llp_app.cli import main
+
+main()

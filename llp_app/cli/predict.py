@@ -1,0 +1,74 @@
+"""`cytollp predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from llp_app.cli.terminal import (
+    BagColumns,
+    CellFiles,
+    KeepUnsupported,
+    MinConfidence,
+    Overwrite,
+    progress_bar,
+)
+from llp_core.errors import InputError
+
+
+def predict(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder, or a model file.")],
+    cells: CellFiles,
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="The folder to write.")],
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which of the run's models; its first by default.")
+    ] = None,
+    bag: BagColumns = None,
+    control: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WELL", help="A control well, if not where it was in training."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    keep_unsupported: KeepUnsupported = False,
+    min_confidence: MinConfidence = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Label new plates with a trained model. Each of CELLS is a plate; finished ones are skipped."""
+    import pandas as pd
+
+    from llp_app.run_folder import SUMMARY, Run
+    from llp_app.screen import plan_screen, run_screen
+    from llp_core.model_file import SavedModel
+    from llp_core.prediction import UNLIKE_TRAINING
+    from llp_core.settings import LabelPolicy
+
+    if (out / SUMMARY).exists():
+        raise InputError(f"{out} holds a run of 'cytollp fit'. Choose another --out.")
+    model_file = Run(run).model_file(Run(run).chosen_model(model)) if run.is_dir() else run
+    verdict = SavedModel.read(model_file).card.verdict
+    policy = LabelPolicy(min_confidence=min_confidence or 0.0, keep_unsupported=keep_unsupported)
+    tasks = plan_screen(
+        model_file, cells, out, bag_columns=bag or [], control_bags=control or [], policy=policy
+    )
+    with progress_bar() as on_progress:
+        outcome = run_screen(tasks, out, scheduler=scheduler, overwrite=overwrite, on_progress=on_progress)
+        if len(tasks) == 1 and outcome.failures:
+            raise InputError(*outcome.failures.values())
+
+    print(f"The model's verdict is {verdict.status}. {verdict.headline}")
+    if verdict.status == "unsupported" and not keep_unsupported:
+        print("predicted_class is left empty. Add --keep-unsupported to get the labels all the same.")
+    for task in [*outcome.skipped, *outcome.labelled]:
+        flagged = pd.read_parquet(task.folder / "bags.parquet")[UNLIKE_TRAINING]
+        if flagged.any():
+            print(f"{task.name}: {flagged.sum()} of {len(flagged)} bags are unlike the training data.")
+    print(
+        f"Labelled {len(outcome.labelled)} of {len(tasks)} plates; skipped {len(outcome.skipped)} as finished."
+    )
+    if outcome.labelled or outcome.skipped:
+        print(f"Wrote cells.csv and bags.csv in {out}")
+    if outcome.failures:
+        reasons = "".join(f"\n  {name}: {reason}" for name, reason in outcome.failures.items())
+        raise InputError(f"{len(outcome.failures)} of {len(tasks)} plates could not be labelled.{reasons}")

@@ -1,0 +1,63 @@
+"""What a plate's heat map can show."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from llp_app.figures.plate import bag_bars, plate_map_figure
+from llp_core.evaluation.shares import bag_sizes
+from llp_core.labelling import Labelling
+from llp_core.models.matching import bag_means
+from llp_core.plate import Plate
+from llp_core.reading.wells import parse_well
+
+MEASURES = ("Predicted share", "Given share", "Predicted minus given", "Cell count", "Confidence")
+SMALLEST_DIFFERENCE_RANGE = 0.1
+
+
+def plate_names(plate: Plate) -> list[str]:
+    """The plates, or time points or clusters within wells, that each get a heat map."""
+    layout = plate.layout
+    return list(
+        dict.fromkeys(name for name, well in zip(layout.plates, layout.wells, strict=True) if well)
+    ) or [""]
+
+
+def measure_figure(
+    plate: Plate, labelling: Labelling, measure: str, class_index: int, plate_name: str
+) -> tuple[go.Figure, np.ndarray]:
+    """A heat map, or bars where bags are no wells, and the bags in the order of its points."""
+    values, layout = _values(plate, labelling, measure, class_index), plate.layout
+    of_class = measure in MEASURES[:3]
+    title = f"{measure}: {labelling.classes[class_index]}" if of_class else measure
+    number_format = ",.0f" if measure == "Cell count" else ".0%"
+    wells = {
+        bag: parsed
+        for bag, (name, well) in enumerate(zip(layout.plates, layout.wells, strict=True))
+        if name == plate_name and well and (parsed := parse_well(well))
+    }
+    if not wells:
+        return bag_bars(list(plate.bag_table.index), values, title, number_format), np.arange(len(values))
+    diverging = measure == "Predicted minus given"
+    reach = np.fmax.reduce(np.abs(values), initial=SMALLEST_DIFFERENCE_RANGE)
+    limits = (-reach, reach) if diverging else (0, 1) if of_class else None
+    bags = np.array(list(wells))
+    figure = plate_map_figure(
+        list(wells.values()),
+        values[bags],
+        title,
+        number_format=number_format,
+        limits=limits,
+        diverging=diverging,
+    )
+    return figure, bags
+
+
+def _values(plate: Plate, labelling: Labelling, measure: str, class_index: int) -> np.ndarray:
+    predicted, given = labelling.shares.predicted[:, class_index], labelling.given[:, class_index]
+    if measure == "Cell count":
+        return bag_sizes(plate.bags[plate.rows], len(given))
+    if measure == "Confidence":
+        return bag_means(labelling.confidence[plate.rows, None], plate.bags[plate.rows], len(given))[:, 0]
+    return {"Predicted share": predicted, "Given share": given, "Predicted minus given": predicted - given}[
+        measure
+    ]

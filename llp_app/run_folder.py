@@ -1,0 +1,117 @@
+"""A finished run on disk. The app and the command line write the same folder; pages only read it."""
+
+from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+
+from llp_app.spreadsheet import write_csv
+from llp_core.errors import InputError
+from llp_core.evaluation.shares import BagShares
+from llp_core.labelling import Labelling, bags_table, cells_table
+from llp_core.plate import Layout, Plate
+from llp_core.summary import RunSummary
+
+if TYPE_CHECKING:
+    from llp_core.analysis import Analysis
+
+SUMMARY = "run.json"
+MODEL_SUFFIX = ".cytollp"
+ENTRIES = (SUMMARY, "cells.csv", "bags.csv", "models", "stored")
+
+
+def write_run(analysis: "Analysis", folder: Path) -> None:
+    plate, policy = analysis.plate, analysis.summary.settings.policy
+    first = next(iter(analysis.labellings.values()))
+    for name, table in [("cells.csv", cells_table), ("bags.csv", bags_table)]:
+        with (folder / name).open("wb") as file:
+            write_csv(table(plate, first, policy), file)
+    write_labelled_plate(plate, analysis.labellings, folder)
+    np.save(folder / "stored" / "components.npy", analysis.components)
+    np.save(folder / "stored" / "known_labels.npy", analysis.known_labels.astype(np.int16))
+    (folder / "models").mkdir()
+    for name, model in analysis.models.items():
+        model.write(Run(folder).model_file(name))
+    analysis.summary.write(folder / SUMMARY)
+
+
+def write_labelled_plate(plate: Plate, labellings: dict[str, Labelling], folder: Path) -> None:
+    stored = folder / "stored"
+    stored.mkdir()
+    pq.write_table(plate.annotations, stored / "cells.parquet")
+    plate.bag_table.to_parquet(stored / "bags.parquet")
+    plate.layout.write(stored / "layout.json")
+    np.savez(stored / "cells.npz", bags=plate.bags, excluded=plate.excluded)
+    for name, labelling in labellings.items():
+        arrays = {**vars(labelling), **asdict(labelling.shares)}
+        del arrays["shares"]
+        np.savez(stored / f"labels_{name}.npz", allow_pickle=False, **arrays)
+
+
+@dataclass(frozen=True)
+class LabelledPlate:
+    """Each part is read when it is first asked for, and kept."""
+
+    folder: Path
+    _labellings: dict[str, Labelling] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def plate(self) -> Plate:
+        stored = self.folder / "stored"
+        with np.load(stored / "cells.npz") as arrays:
+            return Plate(
+                annotations=pq.read_table(stored / "cells.parquet"),
+                bag_table=pd.read_parquet(stored / "bags.parquet"),
+                layout=Layout.read(stored / "layout.json"),
+                **arrays,
+            )
+
+    def labelling(self, name: str) -> Labelling:
+        if name not in self._labellings:
+            with np.load(self.folder / "stored" / f"labels_{name}.npz") as file:
+                arrays = dict(file)
+            self._labellings[name] = Labelling(
+                classes=arrays.pop("classes").tolist(),
+                verdict=arrays.pop("verdict").item(),
+                shares=BagShares(**{part.name: arrays.pop(part.name) for part in fields(BagShares)}),
+                **arrays,
+            )
+        return self._labellings[name]
+
+
+@dataclass(frozen=True)
+class Run(LabelledPlate):
+    @cached_property
+    def summary(self) -> RunSummary:
+        if not (self.folder / SUMMARY).is_file():
+            raise InputError(f"{self.folder} holds no run. Give the folder that 'cytollp fit --out' wrote.")
+        return RunSummary.read(self.folder / SUMMARY)
+
+    @property
+    def model_names(self) -> list[str]:
+        return list(self.summary.metrics)
+
+    @cached_property
+    def components(self) -> np.ndarray:
+        return np.load(self.folder / "stored" / "components.npy")
+
+    @cached_property
+    def known_labels(self) -> np.ndarray:
+        return np.load(self.folder / "stored" / "known_labels.npy")
+
+    @cached_property
+    def has_known_labels(self) -> bool:
+        return bool((self.known_labels >= 0).any())
+
+    def model_file(self, name: str) -> Path:
+        return self.folder / "models" / f"{name}{MODEL_SUFFIX}"
+
+    def chosen_model(self, name: str | None) -> str:
+        """The named model, or else the first."""
+        if name is not None and name not in self.model_names:
+            raise InputError(f"{self.folder} has no model {name}. It has {', '.join(self.model_names)}.")
+        return name or self.model_names[0]

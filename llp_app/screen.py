@@ -1,0 +1,196 @@
+"""Labelling many plates with one model: a task a plate, here or on a Dask cluster."""
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from llp_app.failures import explain
+from llp_app.spreadsheet import write_csv_parts
+from llp_app.workspace import file_stamps
+from llp_core.errors import InputError
+from llp_core.labelling import bags_table, cells_table
+from llp_core.model_file import SavedModel
+from llp_core.prediction import label_new_plate
+from llp_core.progress import OnProgress, Progress
+from llp_core.reading.cells import plate_groups, read_cells
+from llp_core.settings import LabelPolicy
+from llp_core.storage import Record, StoredRecord, filling, replacing
+
+RECEIPT = "plate.json"
+TABLES = ("cells", "bags")
+SOURCE_COLUMN = "plate_source"
+SECONDS_TO_CONNECT = 20
+
+
+class Method(Record):
+    """All that decides a plate's labels, besides its files."""
+
+    model_sha256: str
+    bag_columns: list[str]
+    control_bags: list[str]
+    policy: LabelPolicy
+
+
+class Receipt(StoredRecord):
+    """Written last into a plate's folder, to say that it is finished, from what, and how."""
+
+    method: Method
+    files: list[tuple[str, int, int]]
+
+
+@dataclass(frozen=True)
+class PlateTask:
+    name: str
+    paths: list[Path]
+    folder: Path
+    model_file: Path
+    method: Method
+
+    def receipt(self) -> Receipt:
+        return Receipt(method=self.method, files=file_stamps(self.paths))
+
+    def is_finished(self) -> bool:
+        return (self.folder / RECEIPT).exists() and Receipt.read(self.folder / RECEIPT) == self.receipt()
+
+
+@dataclass(frozen=True)
+class ScreenOutcome:
+    labelled: list[PlateTask]
+    skipped: list[PlateTask]
+    failures: dict[str, str]
+
+
+def label_plate(task: PlateTask) -> str | None:
+    """Label one plate into its folder. Gives the reason if it cannot, so that no other plate is stopped."""
+    try:
+        receipt, method = task.receipt(), task.method
+        saved = SavedModel.read(task.model_file)
+        with tempfile.TemporaryDirectory(prefix="cytollp-", ignore_cleanup_errors=True) as store:
+            dataset = read_cells(
+                task.paths, Path(store), as_text=method.bag_columns or saved.card.bag_columns
+            )
+            plate, labelling = label_new_plate(
+                saved, dataset, bag_columns=method.bag_columns, control_bags=method.control_bags
+            )
+            with filling(task.folder, last=RECEIPT) as scratch:
+                pq.write_table(cells_table(plate, labelling, method.policy), scratch / "cells.parquet")
+                bags_table(plate, labelling, method.policy).to_parquet(scratch / "bags.parquet", index=False)
+                receipt.write(scratch / RECEIPT)
+    except Exception as error:
+        return explain(error)
+    return None
+
+
+def plan_screen(
+    model_file: Path,
+    paths: Sequence[Path],
+    out: Path,
+    *,
+    bag_columns: Sequence[str],
+    control_bags: Sequence[str],
+    policy: LabelPolicy,
+) -> list[PlateTask]:
+    digest = hashlib.sha256(model_file.read_bytes()).hexdigest()
+    method = Method(
+        model_sha256=digest, bag_columns=list(bag_columns), control_bags=list(control_bags), policy=policy
+    )
+    groups = plate_groups(list(dict.fromkeys(path.resolve() for path in paths)))
+    tasks = []
+    for group, name in zip(groups, _telling_names(groups), strict=True):
+        # Named by its own path alone, so that a plate keeps its folder as the screen grows.
+        tag = hashlib.sha256(str(group[0]).encode()).hexdigest()[:8]
+        folder = out.resolve() / "plates" / f"{re.sub(r'[^A-Za-z0-9_-]+', '_', group[0].stem)[:60]}-{tag}"
+        tasks.append(PlateTask(name, group, folder, model_file.resolve(), method))
+    return tasks
+
+
+def run_screen(
+    tasks: Sequence[PlateTask], out: Path, *, scheduler: str | None, overwrite: bool, on_progress: OnProgress
+) -> ScreenOutcome:
+    """Label the plates that are not finished yet, then write the tables of all cells and all bags."""
+    if not overwrite:
+        _refuse_to_overwrite(tasks, out)
+    skipped = [task for task in tasks if task.is_finished()]
+    waiting = [task for task in tasks if task not in skipped]
+    failures = {}
+    on_progress(Progress(0.0, "Labelling"))
+    finishing = (
+        _on_cluster(waiting, scheduler) if scheduler else ((task, label_plate(task)) for task in waiting)
+    )
+    for count, (task, failure) in enumerate(finishing, 1):
+        on_progress(Progress(count / (len(waiting) + 1), f"Labelled {count} of {len(waiting)} plates"))
+        if failure:
+            failures[task.name] = failure
+    finished = [task for task in tasks if task.name not in failures]
+    if finished:
+        for table in TABLES:
+            _gather(finished, table, out, name_source=len(tasks) > 1)
+    for leftover in out.glob("plates/*/.unfinished-*"):
+        shutil.rmtree(leftover, ignore_errors=True)
+    return ScreenOutcome([task for task in finished if task not in skipped], skipped, failures)
+
+
+def _refuse_to_overwrite(tasks: Sequence[PlateTask], out: Path) -> None:
+    """The gathered tables may be written again only if they would lose nothing."""
+    stored = {receipt.parent for receipt in out.resolve().glob(f"plates/*/{RECEIPT}")}
+    still_right = {task.folder for task in tasks if task.is_finished()}
+    foreign_tables = not stored and any((out / f"{table}.csv").exists() for table in TABLES)
+    if foreign_tables or stored - still_right:
+        raise InputError(
+            f"{out} already holds results of other files, another model or other options. "
+            "Choose another --out, or add --overwrite."
+        )
+
+
+def _on_cluster(tasks: Sequence[PlateTask], scheduler: str) -> Iterator[tuple[PlateTask, str | None]]:
+    """Dask gives the plate of a worker that died to another."""
+    try:
+        from distributed import Client, KilledWorker, as_completed
+    except ImportError:
+        raise InputError(
+            '--scheduler needs Dask. Install CytoLLP with its extra: pip install ".[cluster]".'
+        ) from None
+    try:
+        client = Client(scheduler, timeout=SECONDS_TO_CONNECT)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler}. Start one, or check the address."
+        ) from error
+    with client:
+        futures = {client.submit(label_plate, task, pure=False): task for task in tasks}
+        for future in as_completed(futures):
+            try:
+                yield futures[future], future.result()
+            except KilledWorker:
+                yield futures[future], "Every worker that took this plate died, perhaps for lack of memory."
+
+
+def _gather(tasks: Sequence[PlateTask], table: str, out: Path, *, name_source: bool) -> None:
+    """One CSV of all plates, a plate at a time. A column that a plate lacks is empty for it."""
+    files = [task.folder / f"{table}.parquet" for task in tasks]
+    names = list(dict.fromkeys(name for file in files for name in pq.read_schema(file).names))
+
+    def parts() -> Iterator[pa.Table]:
+        for task, file in zip(tasks, files, strict=True):
+            part = pq.read_table(file)
+            columns = [part[name] if name in part.column_names else pa.nulls(len(part)) for name in names]
+            part = pa.table(columns, names=names)
+            yield part.add_column(0, SOURCE_COLUMN, pa.repeat(task.name, len(part))) if name_source else part
+
+    with replacing(out / f"{table}.csv") as temporary, temporary.open("wb") as output:
+        write_csv_parts(parts(), output)
+
+
+def _telling_names(groups: Sequence[Sequence[Path]]) -> list[str]:
+    """Each plate's path, without the folders that all of them share."""
+    places = [group[0] if len(group) == 1 else group[0].parent for group in groups]
+    shared = os.path.commonpath([place.parent for place in places])
+    return [place.relative_to(shared).as_posix() for place in places]

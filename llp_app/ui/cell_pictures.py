@@ -1,0 +1,83 @@
+"""Single cells on screen: where each one is and, given the images, what it looks like."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import streamlit as st
+
+from llp_app.thumbnails import find_image, index_images, thumbnail
+from llp_app.ui import session
+from llp_app.ui.text import plain, show_error
+from llp_core.errors import InputError
+from llp_core.plate import Plate
+
+INDEX_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Pictures:
+    index: dict[str, list[Path]]
+    channels: list[str]
+    width: int
+
+
+def choose_pictures(plate: Plate) -> Pictures | None:
+    marks, key = plate.layout.landmarks, session.dataset_id()
+    if not (marks.image_files and marks.x and marks.y):
+        st.caption("No pictures can be shown: the cell table does not name both image files and positions.")
+        return None
+    with st.expander("Show pictures of the cells", icon=":material/image:"), st.container(horizontal=True):
+        typed = st.text_input("Folder of the images", key=f"images_{key}", persist_state="session")
+        channels = st.multiselect(
+            "Channels (green, blue, red)",
+            marks.image_files,
+            marks.image_files[:1],
+            max_selections=3,
+            key=f"channels_{key}",
+            persist_state="session",
+        )
+        width = st.number_input(
+            "Width in pixels", 16, 512, 96, 16, key=f"width_{key}", persist_state="session", width=160
+        )
+    if not (typed and channels):
+        return None
+    try:
+        return Pictures(_index(session.path_on_disk(typed)), channels, width)
+    except InputError as error:
+        show_error(error)
+        return None
+
+
+def show_cell(plate: Plate, row: int, pictures: Pictures | None) -> None:
+    marks = plate.layout.landmarks
+    x, y = (plate.numbers(axis, np.array([row]))[0] for axis in (marks.x, marks.y))
+    has_position = np.isfinite([x, y]).all()
+
+    def written(column: str | None) -> str:
+        return str(plate.annotations[column][row].as_py()) if column in plate.annotations.column_names else ""
+
+    if pictures and has_position:
+        try:
+            files = [find_image(pictures.index, written(channel)) for channel in pictures.channels]
+            st.image(thumbnail(files, x, y, pictures.width))
+        except InputError as error:
+            st.caption(plain(error))
+    image = (
+        written(next(iter(marks.image_files), None))
+        or written(marks.image)
+        or written(marks.site)
+        or written(marks.image_number)
+    )
+    facts = [
+        plate.bag_table.index[plate.bags[row]] if plate.bags[row] >= 0 else "",
+        image and f"image {image}",
+        f"cell {written(marks.object_number)}" if marks.object_number else f"row {row + 1}",
+        f"x {x:g}, y {y:g}" if has_position else "",
+    ]
+    st.caption(" · ".join(plain(fact) for fact in facts if fact))
+
+
+@st.cache_resource(ttl=INDEX_SECONDS, max_entries=4, show_spinner="Looking for images")
+def _index(folder: Path) -> dict[str, list[Path]]:
+    return index_images(folder)

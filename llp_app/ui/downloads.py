@@ -1,0 +1,39 @@
+"""Download buttons. Files are made when they are asked for."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from llp_app.exports import EXPORTS, why_unavailable
+from llp_core.labelling import Labelling
+from llp_core.plate import Plate
+from llp_core.settings import LabelPolicy
+
+OTHER_FORMATS = {
+    "cells.parquet": "Labels as Parquet",
+    "cells.h5ad": "Labels as AnnData",
+    "classes.db": "Class table for CellProfiler Analyst",
+    "bags.xlsx": "Shares as an Excel workbook",
+}
+
+
+def download(label: str, make: Callable[[], bytes], file_name: str, **options: object) -> None:
+    st.download_button(label, make, file_name, on_click="ignore", icon=":material/download:", **options)  # type: ignore[arg-type]
+
+
+def show_label_downloads(plate: Plate, labelling: Labelling, policy: LabelPolicy) -> None:
+    def offer(label: str, name: str, **options: object) -> None:
+        download(label, partial(EXPORTS[name], plate, labelling, policy), name, **options)
+
+    if labelling.is_withheld(policy):
+        offer("Cells, without labels (cells.csv)", "cells.csv")
+    else:
+        offer("Labels (cells.csv)", "cells.csv", type="primary")
+    offer(f"Shares by {plate.layout.bag_word} (bags.csv)", "bags.csv")
+    menu = st.popover("Other formats", on_change="rerun", key="other_formats")
+    if menu.open:
+        with menu:
+            for name, label in OTHER_FORMATS.items():
+                reason = why_unavailable(name, plate)
+                offer(label, name, disabled=reason is not None, help=reason, type="tertiary")

@@ -1,0 +1,92 @@
+"""What sets cells apart: the model's features, a lassoed group, and typical and doubtful examples."""
+
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from llp_app.figures.features import distribution_by_class, ranked_bars
+from llp_app.run_view import RunView
+from llp_app.spreadsheet import csv_bytes
+from llp_app.ui import session
+from llp_app.ui.cell_pictures import choose_pictures, show_cell
+from llp_app.ui.charts import in_columns, show_chart
+from llp_app.ui.downloads import download
+from llp_app.ui.text import plain
+from llp_core.evaluation.importance import distinguishing_features
+from llp_core.labelling import cells_table
+
+TOP_FEATURES = 15
+EXAMPLES = 6
+
+
+def show_features(view: RunView) -> None:
+    importance = view.importance
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        st.subheader("Top features")
+        show_chart(
+            ranked_bars(importance["use"].head(TOP_FEATURES), "Share of the model's use"), "top_features"
+        )
+        st.caption(
+            "How far the model's answer moves when a cell is given another cell's value. "
+            "Features that measure the same thing share the credit."
+        )
+    with right:
+        st.subheader("In groups")
+        part = st.segmented_control(
+            "Group by",
+            ["channel", "family", "compartment"],
+            default="channel",
+            required=True,
+            format_func=str.capitalize,
+        )
+        grouped = importance["use"].groupby(importance[part].fillna("").replace("", f"no {part}")).sum()
+        show_chart(ranked_bars(grouped.nlargest(TOP_FEATURES), "Share of the model's use"), "feature_groups")
+    feature, rows = st.selectbox("Distribution in each predicted class", importance.index), view.shown_rows
+    values = session.dataset().matrix([feature])[rows][:, 0]
+    show_chart(
+        distribution_by_class(values, view.labels[rows], view.classes, feature), "feature_distribution"
+    )
+
+
+def show_selection(view: RunView, rows: np.ndarray) -> None:
+    st.subheader(f"{len(rows):,} cells selected")
+    counts = np.bincount(view.labels[rows] + 1, minlength=len(view.classes) + 1)[1:]
+    st.caption(
+        plain(", ".join(f"{count:,} {name}" for name, count in zip(view.classes, counts, strict=True)))
+    )
+    features, taking_part = view.run.summary.features, view.plate.rows
+    selected = np.zeros(len(view.labels), dtype=bool)
+    selected[rows] = True
+    table = distinguishing_features(
+        session.dataset().matrix(features, taking_part), features, selected[taking_part]
+    )
+    if len(table):
+        separation = table.head(10).set_index("feature")["separation"]
+        show_chart(
+            ranked_bars(separation, "Lower ← than other cells → higher", ".1f"), "what_sets_them_apart"
+        )
+    download("These cells", partial(_selected_csv, view, rows), "selected_cells.csv")
+
+
+def show_examples(view: RunView) -> None:
+    pictures, ranked = choose_pictures(view.plate), view.by_confidence
+    surest_first = ranked[::-1]
+    groups = {
+        f"Most typical: {plain(name)}": surest_first[view.labels[surest_first] == index][:EXAMPLES]
+        for index, name in enumerate(view.classes)
+    }
+    for title, rows in {**groups, "Least certain": ranked[:EXAMPLES]}.items():
+        st.subheader(title)
+        if not len(rows):
+            st.caption("No cell has this label.")
+        for row in in_columns(rows, EXAMPLES):
+            with st.container(border=True, gap=None):
+                show_cell(view.plate, row, pictures)
+                likeliest = view.classes[view.labelling.probabilities[row].argmax()]
+                st.markdown(f"{plain(likeliest)}, {view.labelling.confidence[row]:.0%}")
+
+
+def _selected_csv(view: RunView, rows: np.ndarray) -> bytes:
+    return csv_bytes(cells_table(view.plate, view.labelling, view.policy, rows))

@@ -1,0 +1,98 @@
+"""Choosing a model and a new plate, and showing that plate once it is labelled."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import streamlit as st
+
+from llp_app.jobs.job import Job
+from llp_app.jobs.requests import PredictRequest
+from llp_app.run_folder import MODEL_SUFFIX, LabelledPlate
+from llp_app.ui import session
+from llp_app.ui.downloads import show_label_downloads
+from llp_app.ui.plate_view import show_plate
+from llp_app.ui.runs import finished_runs, offer_unsupported_labels, open_run, policy_of
+from llp_app.ui.tables import show_bags
+from llp_app.ui.text import show_error, show_warning
+from llp_app.ui.verdict import show_verdict
+from llp_app.workspace import save_uploads
+from llp_core.errors import InputError, some_of
+from llp_core.labelling import bags_table
+from llp_core.model_file import ModelCard, SavedModel
+from llp_core.models.registry import MODELS
+from llp_core.prediction import UNLIKE_TRAINING
+
+
+def choose_model() -> tuple[ModelCard, bytes] | None:
+    """A model's card and the content of its file: an uploaded one, or else one of this workspace's."""
+    own = {
+        str(
+            open_run(job).model_file(name)
+        ): f"{open_run(job).summary.dataset_name}, {job.description.title}: {MODELS[name].title}"
+        for job in finished_runs()
+        for name in open_run(job).model_names
+    }
+    files = list(own)
+    place = (
+        st.selectbox("One of your models", range(len(files)), format_func=lambda place: own[files[place]])
+        if own
+        else None
+    )
+    upload = st.file_uploader("Or a model file" if own else "A model file", type=MODEL_SUFFIX)
+    try:
+        if upload:
+            with tempfile.TemporaryDirectory() as folder:
+                (path,) = save_uploads([(upload.name, upload.getvalue())], Path(folder))
+                return SavedModel.read(path).card, upload.getvalue()
+        return None if place is None else _own_model(Path(files[place]))
+    except InputError as error:
+        show_error(error)
+        return None
+
+
+def choose_plate() -> Callable[[], str] | None:
+    """Once a plate is chosen, a function that stores it and gives its dataset's id."""
+    uploads = st.file_uploader("The new plate's cell files, or a zip of them", accept_multiple_files=True)
+    typed = st.text_input("Or their file or folder on disk")
+    workspace = session.workspace()
+    if uploads:
+        return lambda: workspace.import_uploads([(upload.name, upload.getvalue()) for upload in uploads])
+    return (lambda: workspace.import_paths([session.path_on_disk(typed)])) if typed else None
+
+
+def show_labelled_plate(job: Job) -> None:
+    request, stored, policy = (
+        PredictRequest.read(job.request_file),
+        _labelled_plate(job.result),
+        policy_of(job),
+    )
+    plate, labelling = stored.plate, stored.labelling(request.model_name)
+    word, unlike = plate.layout.bag_word, list(plate.bag_table.index[plate.bag_table[UNLIKE_TRAINING]])
+    st.caption("The verdict that this model got on the plate it was trained on:")
+    show_verdict(request.verdict, labelling.classes)
+    if unlike:
+        show_warning(
+            f"{len(unlike)} of {len(plate.bag_table)} {word}s are unlike the training data, so the "
+            f"verdict does not hold for them: {some_of(unlike)}. "
+            "Check staining and imaging, or train on this plate."
+        )
+    else:
+        st.caption(f"No {word} is unlike the training data.")
+    if labelling.verdict == "unsupported":
+        offer_unsupported_labels(job, policy)
+    with st.container(horizontal=True):
+        show_label_downloads(plate, labelling, policy)
+    if not labelling.is_withheld(policy):
+        show_plate(plate, labelling, labelling.labels(policy), job.id)
+        show_bags(bags_table(plate, labelling, policy))
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _own_model(path: Path) -> tuple[ModelCard, bytes]:
+    return SavedModel.read(path).card, path.read_bytes()
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _labelled_plate(folder: Path) -> LabelledPlate:
+    return LabelledPlate(folder)

@@ -1,0 +1,119 @@
+"""Choosing the run and the model that a page shows."""
+
+import re
+from pathlib import Path
+
+import streamlit as st
+
+from llp_app.jobs.job import Job
+from llp_app.run_folder import Run
+from llp_app.run_view import RunView
+from llp_app.ui import session
+from llp_app.ui.job_progress import show_job
+from llp_app.ui.verdict import show_verdict
+from llp_core.models.registry import MODELS
+from llp_core.settings import LabelPolicy, Settings
+
+
+def start_run(settings: Settings) -> None:
+    workspace, dataset_id = session.workspace(), session.require_dataset_id()
+    earlier = workspace.jobs("train", dataset_id)
+    numbers = [int(found[1]) for job in earlier if (found := re.match(r"Run (\d+)", job.description.title))]
+    title = f"Run {max([len(earlier), *numbers]) + 1}"
+    session.open_dataset(dataset_id, workspace.submit("train", title, settings, dataset_id).id)
+
+
+def finished_runs(dataset_id: str | None = None) -> list[Job]:
+    return [job for job in session.workspace().jobs("train", dataset_id) if job.result.exists()]
+
+
+def job_titles(jobs: list[Job]) -> dict[str, str]:
+    """A distinct title for each job, by its id."""
+    titles: dict[str, str] = {}
+    for job in reversed(jobs):
+        title = job.description.title
+        titles[job.id] = f"{title} ({job.id[:4]})" if title in titles.values() else title
+    return dict(reversed(titles.items()))
+
+
+def require_run() -> Job:
+    """The open run, once it is finished. Until then the page shows its progress, or what to do first."""
+    jobs = session.workspace().jobs("train", session.require_dataset_id())
+    if not jobs:
+        session.send_to("pages/train.py", "Train a model", "No model has been trained on these cells yet.")
+    titles = job_titles(jobs)
+    marked = session.bookmark().run_id
+    current = marked if marked in titles else jobs[0].id
+    if len(jobs) > 1:
+        chosen = st.sidebar.selectbox("Run", titles, list(titles).index(current), titles.__getitem__)
+        if chosen != current:
+            session.open_dataset(session.dataset_id(), chosen)
+            st.rerun()
+    job = next(job for job in jobs if job.id == current)
+    if not show_job(job):
+        st.stop()
+    return job
+
+
+def require_view() -> tuple[Job, RunView]:
+    """The open run, and the model of it that is chosen in the sidebar."""
+    job = require_run()
+    names = open_run(job).model_names
+    name = names[0]
+    if len(names) > 1:
+        name = st.sidebar.selectbox(
+            "Model",
+            names,
+            format_func=lambda name: MODELS[name].title,
+            key=f"model_{job.id}",
+            persist_state="session",
+        )
+    return job, view_of(job, name)
+
+
+def require_labels() -> tuple[Job, RunView]:
+    """As `require_view`, but a model whose labels are withheld shows only its diagnosis."""
+    job, view = require_view()
+    if view.metrics.verdict.status == "unsupported":
+        show_verdict(view.metrics.verdict, view.classes)
+        offer_unsupported_labels(job, view.policy)
+    if view.withheld:
+        st.stop()
+    return job, view
+
+
+def offer_unsupported_labels(job: Job, policy: LabelPolicy) -> None:
+    wanted = st.toggle(
+        "I understand that they are not supported: give me the labels anyway", policy.keep_unsupported
+    )
+    change_policy(job, policy, keep_unsupported=wanted)
+
+
+def open_run(job: Job) -> Run:
+    return _run(job.result)
+
+
+def view_of(job: Job, name: str) -> RunView:
+    return _view(job.result, name, policy_of(job).model_dump_json())
+
+
+def policy_of(job: Job) -> LabelPolicy:
+    """A run's threshold, and whether its unsupported labels are shown, can change without training again."""
+    return LabelPolicy.read(job.policy_file) if job.policy_file.exists() else LabelPolicy()
+
+
+def change_policy(job: Job, policy: LabelPolicy, **changes: object) -> None:
+    changed = policy.model_copy(update=changes)
+    if changed != policy:
+        changed.write(job.policy_file)
+        st.rerun()
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _run(folder: Path) -> Run:
+    return Run(folder)
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _view(folder: Path, name: str, policy: str) -> RunView:
+    return RunView(_run(folder), name, LabelPolicy.model_validate_json(policy))

@@ -1,0 +1,17 @@
+"""What stands beside every page."""
+
+import streamlit as st
+
+from llp_app.ui import session
+from llp_app.ui.charts import offer_picture_format
+from llp_app.ui.text import plain, show_warning
+
+
+def show_sidebar() -> None:
+    for name in session.workspace().sweep_interrupted_imports():
+        show_warning(f"Reading {name} was interrupted when the server stopped. Open it again to start over.")
+    with st.sidebar:
+        if session.dataset_id():
+            dataset = session.dataset()
+            st.caption(f"Open: {plain(dataset.name)}, {dataset.n_cells:,} cells")
+        offer_picture_format()

@@ -1,0 +1,57 @@
+"""The process that does a job's work: `python -m llp_app.worker JOB`. The supervisor starts it."""
+
+import os
+import shutil
+import sys
+import threading
+import traceback
+from pathlib import Path
+from pkgutil import resolve_name
+
+from llp_app.failures import explain
+from llp_app.hosting import keep_compiled_code
+from llp_app.jobs.job import Job
+from llp_app.jobs.progress_log import ProgressWriter
+
+MAX_REASON_CHARACTERS = 1000
+
+# Each task is called with the job, an empty folder for its result, and a progress listener.
+TASKS = {
+    "train": "llp_app.jobs.tasks:train",
+    "umap": "llp_app.jobs.tasks:embed",
+    "predict": "llp_app.jobs.tasks:predict",
+    "experiment": "llp_app.experiments:run_job",
+}
+
+
+def work(job: Job) -> None:
+    kind = job.description.kind
+    shutil.rmtree(job.scratch, ignore_errors=True)
+    job.scratch.mkdir()
+    resolve_name(TASKS[kind])(job, job.scratch, ProgressWriter(job.progress_file))
+    job.scratch.rename(job.result)
+    if kind == "train":
+        job.start_umap()
+
+
+def _end_with_supervisor() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def main() -> None:
+    keep_compiled_code()
+    threading.Thread(target=_end_with_supervisor, daemon=True).start()
+    # Standard output carries only the reason for a failure; what libraries print goes to the log.
+    reasons = os.dup(sys.stdout.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    try:
+        work(Job(Path(sys.argv[1])))
+    except Exception as error:
+        os.write(reasons, explain(error)[:MAX_REASON_CHARACTERS].encode())
+        traceback.print_exc()
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

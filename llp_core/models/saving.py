@@ -1,0 +1,30 @@
+"""A fitted model as plain arrays, and back."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from llp_core.models.base import ProportionModel
+from llp_core.models.preprocessing import Scaler
+from llp_core.models.registry import make_model
+
+
+def to_arrays(model: ProportionModel) -> dict[str, np.ndarray]:
+    parts = {"scaler": asdict(model.scaler_), "weights": model.weights_}
+    return {f"{part}/{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
+
+
+def from_arrays(
+    name: str, settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray], n_features: int, n_classes: int
+) -> ProportionModel:
+    def part(prefix: str) -> dict[str, np.ndarray]:
+        return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+
+    model = make_model(name, **settings)
+    model.scaler_ = Scaler(**part("scaler/"))
+    model.weights_ = part("weights/")
+    model.n_features_in_ = n_features
+    model.classes_ = np.arange(n_classes)
+    return model

@@ -1,0 +1,163 @@
+"""What a result must remember of its input: each cell's own columns, and each bag's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from llp_core.errors import InputError, some_of
+from llp_core.matrix import Matrix
+from llp_core.models.control_normalisation import normalise_to_controls
+from llp_core.reading.bags import first_cells, is_well_column
+from llp_core.reading.dataset import Landmarks
+from llp_core.reading.keys import NAME_SEPARATOR, match_values
+from llp_core.reading.numbers import parse_numbers
+from llp_core.reading.plate_map import PlateMap, annotate_bags
+from llp_core.reading.roles import Role
+from llp_core.reading.selection import SAME_IN_BAG, Cells
+from llp_core.reading.wells import parse_well
+from llp_core.storage import StoredRecord
+
+DESCRIBING = (Role.METADATA, Role.CONSTANT, SAME_IN_BAG)
+MAX_INHERITED_COLUMNS = 20
+CELLS_FOR_FIRST_LOOK = 500
+
+
+class Layout(StoredRecord):
+    """Where the bags lie. `wells` and `plates` have an entry a bag; `bag_word` is what users call one."""
+
+    bag_word: str
+    bag_columns: list[str]
+    wells: list[str | None]
+    plates: list[str]
+    landmarks: Landmarks
+
+
+@dataclass(frozen=True)
+class Plate:
+    """Every input cell, in input order.
+
+    annotations : a row a cell: its identifier, position and metadata columns as written, then the plate map's
+    bag_table : a row a bag, indexed by its name: its keys, then what holds for all of its cells
+    bags : (cells,), rows of `bag_table`, or -1
+    excluded : (cells,), true where the user left the cell out
+    """
+
+    annotations: pa.Table
+    bag_table: pd.DataFrame
+    bags: np.ndarray
+    excluded: np.ndarray
+    layout: Layout
+
+    @classmethod
+    def of(cls, cells: Cells, plate_map: PlateMap | None = None) -> Self:
+        annotations = cells.dataset.annotations(cells.annotation_columns)
+        bag_table = cells.bag_keys.reset_index(drop=True)
+        bag_table = bag_table.join(_inherited_columns(annotations, cells))
+        if plate_map is not None:
+            bag_table = bag_table.join(
+                annotate_bags(plate_map, cells).reset_index(drop=True), rsuffix=" (map)"
+            )
+        own_bag = pa.array(cells.bags, mask=cells.bags < 0)
+        for name in bag_table.columns.difference(annotations.column_names, sort=False):
+            annotations = annotations.append_column(
+                name, pa.array(bag_table[name], pa.string()).take(own_bag)
+            )
+        bag_table.index = pd.Index(cells.bag_names, dtype=object)
+        return cls(annotations, bag_table, cells.bags, cells.excluded, _layout(cells))
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The cells that take part."""
+        return np.flatnonzero(~self.excluded)
+
+    def numbers(self, column: str | None, rows: np.ndarray) -> np.ndarray:
+        """An annotation, such as a position, of these cells; NaN where there is none."""
+        if column not in self.annotations.column_names:
+            return np.full(len(rows), np.nan)
+        return parse_numbers(self.annotations[column].take(rows).combine_chunks())[0]
+
+    def spread(self, values: np.ndarray, fill: float = np.nan) -> np.ndarray:
+        """Values of the cells that take part, laid out over all cells."""
+        everyone = np.full((len(self.excluded), *values.shape[1:]), fill, dtype=values.dtype)
+        everyone[~self.excluded] = values
+        return everyone
+
+
+def feature_matrix(cells: Cells, features: Sequence[str], control_bags: Sequence[str]) -> Matrix:
+    """The features of the cells that take part; with control bags, each plate is normalised to its own."""
+    dataset, taking_part = cells.dataset, ~cells.excluded
+    matrix = dataset.matrix(features, None if taking_part.all() else np.flatnonzero(taking_part))
+    if not control_bags:
+        return matrix
+    is_control = np.append(_control_mask(cells, control_bags), False)[cells.bags[taking_part]]
+    if not is_control.any():
+        raise InputError(
+            f"{dataset.name} has no cell in the control wells ({some_of(control_bags)}) to which "
+            "plates are normalised. Name this plate's control wells."
+        )
+    plate_column = dataset.landmarks.plate
+    plates = dataset.codes(plate_column)[0] if plate_column else np.zeros(dataset.n_cells, int)
+    return normalise_to_controls(matrix, plates[taking_part], is_control)
+
+
+def portable_controls(cells: Cells, control_bags: Sequence[str]) -> list[str]:
+    """The control bags by their wells' names, under which the next plate has them too."""
+    pairs = zip(cells.bag_names, _bag_wells(cells), _control_mask(cells, control_bags), strict=True)
+    return list(dict.fromkeys(well or name for name, well, is_control in pairs if is_control))
+
+
+def _layout(cells: Cells) -> Layout:
+    """Bags that share a well, as plates, times or clusters do, go on plate maps of their own."""
+    wells = _bag_wells(cells)
+    others = [name for name in cells.bag_columns if name != _well_column(cells)]
+    plates = [NAME_SEPARATOR.join(keys) for keys in cells.bag_keys[others].to_numpy()]
+    return Layout(
+        bag_word=cells.bag_word,
+        bag_columns=cells.bag_columns,
+        wells=wells,
+        plates=plates,
+        landmarks=cells.dataset.landmarks,
+    )
+
+
+def _well_column(cells: Cells) -> str | None:
+    return next((name for name in cells.bag_columns if is_well_column(cells.dataset, name)), None)
+
+
+def _bag_wells(cells: Cells) -> list[str | None]:
+    """Each bag's well in its usual spelling, where bags lie within wells."""
+    if (column := _well_column(cells)) is None:
+        return [None] * len(cells.bag_names)
+    return [well.name if (well := parse_well(str(key))) else None for key in cells.bag_keys[column]]
+
+
+def _control_mask(cells: Cells, control_bags: Sequence[str]) -> np.ndarray:
+    """A control is named as a bag, or as a well of every plate."""
+    wells = {well.name for well in map(parse_well, control_bags) if well}
+    named = match_values(control_bags, cells.bag_names, wells=False)
+    return np.array([bag in named or well in wells for bag, well in enumerate(_bag_wells(cells))], dtype=bool)
+
+
+def _inherited_columns(annotations: pa.Table, cells: Cells) -> pd.DataFrame:
+    """Columns of the cell table, such as treatment and dose, that have one value in each bag."""
+    in_bag = np.flatnonzero(cells.bags >= 0)
+    first = first_cells(cells.bags, len(cells.bag_names))
+
+    def is_constant(column: pa.ChunkedArray, rows: np.ndarray) -> bool:
+        return bool(column.take(rows).equals(column.take(first[cells.bags[rows]])))
+
+    few = in_bag[:: max(1, len(in_bag) // CELLS_FOR_FIRST_LOOK)]
+    described = [name for name in annotations.column_names if cells.set_aside.get(name) in DESCRIBING]
+    inherited = {}
+    # Exports can have hundreds of per-image columns; those that the user called metadata come first.
+    for name in sorted(described, key=lambda name: "metadata" not in name.lower()):
+        if is_constant(annotations[name], few) and is_constant(annotations[name], in_bag):
+            inherited[name] = annotations[name].take(first).to_pylist()
+        if len(inherited) == MAX_INHERITED_COLUMNS:
+            break
+    return pd.DataFrame(inherited, dtype=object)

@@ -1,0 +1,51 @@
+"""Labelling a new plate with a saved model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from llp_core.errors import InputError, some_of
+from llp_core.evaluation.drift import unlike_training
+from llp_core.evaluation.shares import estimate_shares
+from llp_core.labelling import Labelling
+from llp_core.model_file import SavedModel
+from llp_core.plate import Plate, feature_matrix
+from llp_core.reading.dataset import Dataset
+from llp_core.reading.selection import Selection, select
+
+UNLIKE_TRAINING = "unlike_training"
+
+
+def label_new_plate(
+    saved: SavedModel, dataset: Dataset, *, bag_columns: Sequence[str] = (), control_bags: Sequence[str] = ()
+) -> tuple[Plate, Labelling]:
+    """Bags and control wells are those of the model's own plate, unless others are named."""
+    card = saved.card
+    if control_bags and not card.control_bags:
+        raise InputError("This model was trained without normalising to control wells, so name none.")
+    if missing := [name for name in card.features if dataset.find_column(name) not in dataset.numeric]:
+        raise InputError(
+            f"{dataset.name} lacks {len(missing)} of the model's {len(card.features)} features: "
+            f"{some_of(missing)}. Export the plate with the same measurements as the model's own."
+        )
+    if not bag_columns and set(card.bag_columns) <= set(dataset.columns):
+        # A file of several plates keeps them apart even if the model saw only one.
+        proposed = dataset.record.proposed_bag_columns
+        bag_columns = proposed if set(card.bag_columns) <= set(proposed) else card.bag_columns
+    cells = select(dataset, Selection(bag_columns=list(bag_columns) or None))
+    matrix = feature_matrix(cells, card.features, control_bags or card.control_bags)
+    probabilities = saved.model.predict_proba(matrix)
+
+    n_bags = len(cells.bag_names)
+    plate = Plate.of(cells)
+    _, flagged = unlike_training(card.reference, matrix, cells.bags, n_bags)
+    labelling = Labelling(
+        classes=card.classes,
+        verdict=card.verdict.status,
+        morphology=probabilities.astype(np.float32),
+        probabilities=probabilities.astype(np.float32),
+        given=np.full((n_bags, len(card.classes)), np.nan),
+        shares=estimate_shares(probabilities, cells.bags, n_bags, card.correction),
+    )
+    return replace(plate, bag_table=plate.bag_table.assign(**{UNLIKE_TRAINING: flagged})), labelling

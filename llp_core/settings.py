@@ -1,0 +1,45 @@
+"""Everything that the user chose for an analysis. With the input files, it repeats a run exactly."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from llp_core.models.registry import DEFAULT_MODEL
+from llp_core.reading.plate_map import PlateMap
+from llp_core.reading.proportions import Proportions
+from llp_core.reading.selection import Selection
+from llp_core.storage import Record, StoredRecord
+
+
+class Correction(Record):
+    """Cells, by their row in the dataset, to which the user gave one class in one action."""
+
+    rows: list[int]
+    class_name: str
+    purpose: Literal["training", "checking"]
+
+
+class LabelPolicy(StoredRecord):
+    """Which cells are handed a label."""
+
+    min_confidence: float = 0.0
+    keep_unsupported: bool = False
+
+
+class Settings(StoredRecord):
+    """`models` maps a model's name to its changed settings; the first one labels the cells.
+
+    `tolerance` is how far a given share may be from the truth. `control_bags` names the wells to which each
+    plate is normalised; with none, it is not.
+    """
+
+    selection: Selection = Field(default_factory=Selection)
+    proportions: Proportions | None = None
+    plate_map: PlateMap | None = None
+    tolerance: float = 0.05
+    train_on_labels: bool = False
+    control_bags: list[str] = Field(default_factory=list)
+    corrections: list[Correction] = Field(default_factory=list)
+    models: dict[str, dict[str, Any]] = Field(default={DEFAULT_MODEL: {}})
+    seed: int = 0
+    policy: LabelPolicy = Field(default_factory=LabelPolicy)

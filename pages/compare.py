@@ -1,0 +1,137 @@
+import numpy as np
+import streamlit as st
+
+from llp_app import comparison
+from llp_app.figures.cells import linked_maps
+from llp_app.figures.curves import training_curves
+from llp_app.figures.scores import (
+    accuracy_to_ceiling,
+    agreement_matrix,
+    calibration_curves,
+    confusion_matrix,
+    held_out_errors,
+    roc_curves,
+)
+from llp_app.figures.shares import given_against_predicted, telling_classes
+from llp_app.figures.style import NEUTRAL, colour
+from llp_app.run_view import categories
+from llp_app.ui import session
+from llp_app.ui.charts import in_columns, show_chart
+from llp_app.ui.embedding import choose_layout
+from llp_app.ui.runs import finished_runs, job_titles, open_run, require_run, view_of
+from llp_app.ui.tables import show_overview
+from llp_app.ui.text import plain
+
+st.title("Compare")
+job = require_run()
+others = [other for other in finished_runs(session.dataset_id()) if other != job]
+titles = job_titles([job, *others])
+added = (
+    st.multiselect(
+        "Also compare with",
+        [other.id for other in others],
+        format_func=titles.__getitem__,
+        placeholder="Other runs on these cells",
+    )
+    if others
+    else []
+)
+views = {
+    f"{titles[run.id]}: {view.title}" if added else view.title: view
+    for run in [job, *(other for other in others if other.id in added)]
+    for view in (view_of(run, name) for name in open_run(run).model_names)
+}
+first = next(iter(views.values()))
+word = first.plate.layout.bag_word
+
+if len(views) == 1:
+    st.info(
+        "There is one model here. Train more, or add another run, to see them side by side.",
+        icon=":material/info:",
+    )
+else:
+    best, reason = comparison.recommendation(views)
+    if views[best].metrics.verdict.status == "unsupported":
+        st.error(plain(reason), icon=":material/block:")
+    else:
+        st.success(f"**Use {plain(best)}.** {plain(reason)}", icon=":material/recommend:")
+show_overview(comparison.overview(views), word)
+
+scores = comparison.all_scores(views)
+agreeing, held_out, truth, curves = st.tabs(
+    ["Agreement", f"Held-out {word}s", "Against true labels", "Training curves"],
+    on_change="rerun",
+    key="compare_tab",
+)
+if agreeing.open:
+    with agreeing:
+        classes, labels = comparison.shared_labels(views)
+        if len(labels) < len(views):
+            st.caption("Models whose labels are unsupported, and so withheld, are left out here.")
+        if labels:
+            points, _ = choose_layout(job, first)
+            rows = first.shown_rows
+            panels = {
+                title: categories(own[rows], classes, blank="unassigned") for title, own in labels.items()
+            }
+            if len(labels) > 1:
+                differ = comparison.disputed(np.stack([own[rows] for own in labels.values()])).astype(int)
+                panels["Where they disagree"] = categories(
+                    differ, ["agree", "disagree"], blank="", palette=[NEUTRAL, colour(7)]
+                )
+            show_chart(linked_maps(points[rows], panels), "models_side_by_side")
+        if len(labels) > 1:
+            st.subheader("Share of cells with the same label")
+            show_chart(
+                agreement_matrix(comparison.agreement(labels)), "agreement", width=260 + 130 * len(labels)
+            )
+if held_out.open:
+    with held_out:
+        verdicts = {title: view.metrics.verdict for title, view in views.items()}
+        if any(verdict.held_out_error is not None for verdict in verdicts.values()):
+            show_chart(held_out_errors(verdicts), "held_out_error")
+            for place, (title, view) in enumerate(in_columns(views.items())):
+                st.markdown(f"**{plain(title)}**")
+                show_chart(
+                    given_against_predicted(view.labelling, list(view.plate.bag_table.index)),
+                    f"shares_{place + 1}",
+                )
+        else:
+            st.info(f"Too few {word}s have known shares for any to be held out.", icon=":material/info:")
+if truth.open:
+    with truth:
+        if not scores:
+            st.info(
+                "This needs true labels: choose their column on the Cells page, "
+                "or label random cells on the Correct page. Then train again.",
+                icon=":material/info:",
+            )
+            st.stop()
+        classes = views[next(iter(scores))].classes
+        st.caption(
+            "From morphology alone, on held-out cells. "
+            "The supervised model was given the true labels, in the same folds."
+        )
+        show_chart(accuracy_to_ceiling(scores), "accuracy")
+        left, right = st.columns(2, gap="large")
+        with left:
+            st.subheader("ROC curves")
+            choices = telling_classes(classes)
+            index = (
+                st.selectbox("Class", choices, format_func=classes.__getitem__)
+                if len(choices) > 1
+                else choices[0]
+            )
+            show_chart(roc_curves(scores, index), "roc")
+        with right:
+            st.subheader("Calibration")
+            show_chart(calibration_curves(scores), "calibration")
+        st.subheader("Confusion matrices")
+        for place, (title, own) in enumerate(in_columns(scores.items())):
+            st.markdown(f"**{plain(title)}**")
+            show_chart(confusion_matrix(own, classes), f"confusion_{place + 1}")
+if curves.open:
+    with curves:
+        show_chart(
+            training_curves({title: view.metrics.curves for title, view in views.items()}), "training_curves"
+        )

@@ -1,0 +1,37 @@
+import streamlit as st
+
+from llp_app.ui.embedding import show_embedding
+from llp_app.ui.findings import show_examples, show_features, show_selection
+from llp_app.ui.plate_view import show_plate
+from llp_app.ui.runs import require_labels
+from llp_app.ui.treatments import show_treatments
+
+st.title("Explore")
+job, view = require_labels()
+
+plate, treatments, cell_map, features, examples = st.tabs(
+    ["Plate", "Treatments", "Map of cells", "What the model used", "Example cells"],
+    on_change="rerun",
+    key="explore_tab",
+)
+if plate.open:
+    with plate:
+        show_plate(view.plate, view.labelling, view.labels, job.id)
+if treatments.open:
+    with treatments:
+        show_treatments(view)
+if cell_map.open:
+    left, right = cell_map.columns([3, 2], gap="large")
+    with left:
+        selected = show_embedding(job, view, lasso=True)
+    with right:
+        if len(selected):
+            show_selection(view, selected)
+        else:
+            st.info("Draw around some cells to see what sets them apart.", icon=":material/lasso_select:")
+if features.open:
+    with features:
+        show_features(view)
+if examples.open:
+    with examples:
+        show_examples(view)

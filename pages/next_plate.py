@@ -1,0 +1,50 @@
+import streamlit as st
+
+from llp_app.jobs.requests import MODEL_COPY, PredictRequest
+from llp_app.ui import session
+from llp_app.ui.job_progress import show_job
+from llp_app.ui.new_plate import choose_model, choose_plate, show_labelled_plate
+from llp_app.ui.runs import job_titles
+from llp_app.ui.text import plain
+from llp_app.ui.verdict import BADGES
+
+st.title("Next plate")
+workspace = session.workspace()
+jobs = workspace.jobs("predict")
+
+with st.expander(
+    "Label a new plate with a model that you have trained. It needs no proportions.", expanded=not jobs
+):
+    left, right = st.columns(2, gap="large")
+    with left:
+        model = choose_model()
+        controls = ""
+        if model:
+            card = model[0]
+            classes = plain(", ".join(card.classes))
+            st.markdown(f"{BADGES[card.verdict.status]} {classes} · {len(card.features):,} features")
+            if card.control_bags:
+                controls = st.text_input("Control wells of the new plate", ", ".join(card.control_bags))
+    with right:
+        import_plate = choose_plate()
+    if (
+        st.button("Label this plate", type="primary", disabled=not (model and import_plate))
+        and model
+        and import_plate
+    ):
+        with st.spinner("Reading the plate"):
+            dataset_id = import_plate()
+        card, content = model
+        control_bags = [name.strip() for name in controls.split(",") if name.strip()]
+        request = PredictRequest(model_name=card.name, verdict=card.verdict, control_bags=control_bags)
+        workspace.submit(
+            "predict", session.dataset(dataset_id).name, request, dataset_id, [(MODEL_COPY, content)]
+        )
+        st.rerun()
+
+if jobs:
+    titles = job_titles(jobs)
+    chosen = st.selectbox("Plate", titles, format_func=titles.__getitem__)
+    job = next(job for job in jobs if job.id == chosen)
+    if show_job(job):
+        show_labelled_plate(job)

@@ -1,0 +1,108 @@
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from llp_app.figures.curves import training_curves
+from llp_app.figures.shares import given_against_predicted
+from llp_app.report import REPORT, report_html
+from llp_app.run_folder import SUMMARY
+from llp_app.ui.charts import show_chart
+from llp_app.ui.downloads import download, show_label_downloads
+from llp_app.ui.embedding import show_embedding
+from llp_app.ui.runs import offer_unsupported_labels, require_view
+from llp_app.ui.tables import show_bags, show_cells
+from llp_app.ui.text import plain
+from llp_app.ui.verdict import show_verdict
+from llp_app.wording import accuracies, methods_paragraph, repeat_command
+
+st.title("Results")
+job, view = require_view()
+run, plate, labelling = view.run, view.plate, view.labelling
+word = plate.layout.bag_word
+
+show_verdict(view.metrics.verdict, view.classes)
+if labelling.verdict == "unsupported":
+    offer_unsupported_labels(job, view.policy)
+
+if not view.withheld:
+    with st.container(horizontal=True, gap="large"):
+        for name, count in view.class_counts.items():
+            st.metric(f"Cells labelled {plain(name)}", f"{count:,}", width="content")
+        for title, count in [
+            ("Unassigned", view.n_unassigned),
+            ("Left out", len(plate.bags) - len(plate.rows)),
+        ]:
+            if count:
+                st.metric(title, f"{count:,}", width="content")
+        for title, value, meaning in accuracies(view.metrics, word):
+            st.metric(title, f"{value:.1%}", help=meaning, width="content")
+
+with st.container(horizontal=True):
+    show_label_downloads(plate, labelling, view.policy)
+    download(
+        "Report",
+        partial(report_html, run, view.name, view.policy),
+        REPORT,
+        help="One page that opens offline.",
+    )
+    download(
+        "Model",
+        run.model_file(view.name).read_bytes,
+        run.model_file(view.name).name,
+        help="To label other plates.",
+    )
+
+overview, cells, bags, record = st.tabs(
+    ["Overview", "Cells", f"{word.capitalize()}s", "How it was made"], on_change="rerun", key="results_tab"
+)
+if overview.open:
+    has_shares = not np.isnan(labelling.given).all()
+    panels = iter(overview.columns(max(1, has_shares + (not view.withheld)), gap="large"))
+    if has_shares:
+        with next(panels):
+            st.subheader("Given against predicted shares")
+            show_chart(
+                given_against_predicted(labelling, list(plate.bag_table.index)), "given_against_predicted"
+            )
+            st.caption(
+                f"Each {word} is predicted from morphology alone, by a model that never saw it."
+                + (
+                    " Open circles are fitted instead, and prove nothing."
+                    if labelling.shares.fitted.any()
+                    else ""
+                )
+            )
+    if not view.withheld:
+        with next(panels):
+            st.subheader("The cells")
+            show_embedding(job, view, height=380)
+if cells.open:
+    with cells:
+        chosen = st.selectbox(word.capitalize(), plate.bag_table.index, None, placeholder="All", width=300)
+        in_bag = (
+            plate.bags == plate.bag_table.index.get_loc(chosen) if chosen else np.ones(len(plate.bags), bool)
+        )
+        show_cells(view, np.flatnonzero(in_bag))
+        st.caption(
+            f"A probability also uses the {word}'s given shares, if it has any. "
+            "A morphology probability comes from the cell's measurements alone."
+        )
+if bags.open:
+    with bags:
+        show_bags(view.bags)
+        st.caption(
+            "Predicted shares are corrected for the model's mistakes. Low and high bound a 95 % interval."
+        )
+if record.open:
+    with record:
+        for note in run.summary.notes:
+            st.caption(plain(note))
+        st.subheader("Methods")
+        st.text(methods_paragraph(view))
+        if view.metrics.curves:
+            show_chart(training_curves({view.title: view.metrics.curves}), "training_curves")
+        st.subheader("Repeat this run")
+        st.markdown("Put `run.json` beside your cell files, and run this there:")
+        st.code(repeat_command(run.summary), "bash", wrap_lines=True)
+        download(SUMMARY, (run.folder / SUMMARY).read_bytes, SUMMARY)

@@ -1,0 +1,52 @@
+import shutil
+from functools import partial
+
+import streamlit as st
+from rich.filesize import decimal
+
+from llp_app.ui import session
+from llp_app.ui.deletion import confirm_deletion
+from llp_app.ui.text import plain
+from llp_app.workspace import folder_bytes
+
+KINDS = {"train": "Run", "predict": "Labelled plate", "experiment": "Experiment"}
+
+st.title("Storage")
+workspace = session.workspace()
+dataset_ids = workspace.dataset_ids()
+if not dataset_ids:
+    session.send_to("pages/cells.py", "Open your cells", "Nothing is stored yet.")
+
+with st.container(horizontal=True, gap="large"):
+    st.metric("Your workspace", decimal(folder_bytes(workspace.folder)), width="content")
+    st.metric("Free on this disk", decimal(shutil.disk_usage(workspace.folder).free), width="content")
+place = (
+    "on this server, where other visitors cannot see them"
+    if session.is_shared()
+    else f"in {plain(workspace.folder)}"
+)
+st.caption(f"CytoLLP keeps its own copy of your cells and results {place}. Your own files are never deleted.")
+
+for dataset_id in dataset_ids:
+    dataset = session.dataset(dataset_id)
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            size = decimal(folder_bytes(workspace.dataset_folder(dataset_id)))
+            st.markdown(f"**{plain(dataset.name)}** · {dataset.n_cells:,} cells · {size}", width="stretch")
+            if st.button("Open", key=f"open_{dataset_id}"):
+                session.open_dataset(dataset_id)
+                st.switch_page("pages/cells.py")
+            if st.button("Delete with all results", key=f"delete_{dataset_id}"):
+                consequence = (
+                    "Its proportions, your labels, and all its runs and experiments are deleted with it."
+                )
+                confirm_deletion(dataset.name, consequence, partial(workspace.delete_dataset, dataset_id))
+        for job in workspace.jobs(dataset_id=dataset_id):
+            title, kind = job.description.title, KINDS[job.description.kind]
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.caption(
+                    f"{kind} · {plain(title)} · {job.status().state} · {decimal(folder_bytes(job.folder))}",
+                    width="stretch",
+                )
+                if st.button("Delete", key=f"delete_{job.id}", type="tertiary"):
+                    confirm_deletion(title, "Its results are deleted with it.", job.delete)

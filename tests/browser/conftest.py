@@ -1,0 +1,36 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.driving import Server, new_page
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def server(browser, home):
+    """The real app, started as a user starts it, on an empty workspace."""
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser, server):
+    """A laptop-sized tab on the first page. The test fails if the app asks any other host for anything."""
+    tab, requested = new_page(browser), []
+    tab.on("request", lambda request: requested.append(request.url))
+    tab.goto(server.url)
+    yield tab
+    tab.context.close()
+    assert [url for url in requested if url.startswith("http") and not url.startswith(server.url)] == []

@@ -1,0 +1,80 @@
+"""Starting the real app, and using it as a person does."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import suppress
+
+from playwright.sync_api import expect
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Server:
+    def __init__(self, **environment):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.environment = environment
+
+    def start(self):
+        command = [sys.executable, "-m", "llp_app.cli", "app", "--port", str(self.port), "--no-browser"]
+        self.process = subprocess.Popen(command, env={**os.environ, **self.environment})
+        for _ in range(600):
+            with suppress(OSError), urllib.request.urlopen(f"{self.url}/_stcore/health", timeout=5):
+                return self
+            assert self.process.poll() is None, "the app ended while starting"
+            time.sleep(0.2)
+        raise TimeoutError("the app did not start")
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *exception):
+        self.kill()
+
+
+def new_page(browser, **options):
+    """A tab in a browser profile of its own."""
+    page = browser.new_context(**{"viewport": {"width": 1366, "height": 850}, **options}).new_page()
+    page.set_default_timeout(60_000)
+    return page
+
+
+def settle(page):
+    """Wait until the page has been redrawn after an action."""
+    page.wait_for_timeout(300)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+
+
+def go_to(page, title):
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+    settle(page)
+
+
+def click(page, name):
+    page.get_by_role("button", name=name).first.click()
+    settle(page)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).first.click()
+    page.get_by_role("option", name=option).first.click()
+    settle(page)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=name).first.click()
+    return started.value.path()
