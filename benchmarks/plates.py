@@ -106,11 +106,16 @@ def arbitrary_clusters(seed: int) -> Plate:
     return plate_of(X, (rng.random(len(X)) < shares[bags]).astype(int), bags.astype(int))
 
 
+def random_shares(task: Task, n_bags: int, seed: int) -> np.ndarray:
+    """Widely varied shares, which on average are those of the task's cells."""
+    return np.random.default_rng(seed).dirichlet(task.n_classes * np.bincount(task.y) / len(task.y), n_bags)
+
+
 def real_cells(task: Task, shares: np.ndarray, seed: int, well_effect: float = 0, most: int = 200) -> Plate:
     """Real cells drawn into equal bags, as large as the task allows, each shifted by its own well effect."""
     rng = np.random.default_rng(seed)
-    size = min(most, int((np.bincount(task.y) / (shares.sum(axis=0) + 1e-9)).min()) - len(shares) // 2)
-    counts = np.round(shares * size).astype(int)
+    size = min(most, (np.bincount(task.y) / (shares.sum(axis=0) + 1e-9)).min())
+    counts = (shares * size).astype(int)
     draws = [
         rng.permutation(np.flatnonzero(task.y == k))[:total] for k, total in enumerate(counts.sum(axis=0))
     ]
@@ -118,6 +123,16 @@ def real_cells(task: Task, shares: np.ndarray, seed: int, well_effect: float = 0
     bags = np.concatenate([np.repeat(np.arange(len(shares)), column) for column in counts.T])
     shifts = well_effect * np.nanstd(task.X, axis=0) * rng.normal(size=(len(shares), task.X.shape[1]))
     return plate_of(task.X[rows] + shifts[bags], task.y[rows], bags)
+
+
+def dosed_real_cells(task: Task, seed: int) -> Plate:
+    """Real cells dealt to 12 wells at random, then all moved, by up to twice the gap between two classes."""
+    rng = np.random.default_rng(seed)
+    rows = rng.permutation(len(task.y))[:2400]
+    bags, shares = np.arange(len(rows)) % 12, np.linspace(0.05, 0.95, 12)
+    gap = np.nanmean(task.X[task.y == 1], axis=0) - np.nanmean(task.X[task.y == 0], axis=0)
+    X = task.X[rows] + 2 * shares[bags, None] * rng.choice([-1, 1], len(gap)) * gap
+    return plate_of(X, (rng.random(len(rows)) < shares[bags]).astype(int), bags)
 
 
 def edu_plate(folder: Path, with_stain: bool = False) -> Plate:

@@ -1,7 +1,7 @@
 """Everything that can be said about a fitted model without circular reasoning."""
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,9 +16,9 @@ from llp_core.evaluation.design import Obstacle, lack_of_power, obstacle_to_test
 from llp_core.evaluation.holdout import held_out_probabilities
 from llp_core.evaluation.label_check import check_labels
 from llp_core.evaluation.leaks import check_leaks, find_leaks
-from llp_core.evaluation.metrics import Estimate, Scores, labels_for_scoring, recalls, score
+from llp_core.evaluation.metrics import Scores, labels_for_scoring, recalls, score
 from llp_core.evaluation.mixing import NEARLY_PURE, check_mixing, measure_mixing
-from llp_core.evaluation.shares import BagShares, ShareCorrection, bag_sizes, held_out_shares
+from llp_core.evaluation.shares import BagShares, ShareCorrection, bag_sizes, held_out_shares, known_bags
 from llp_core.evaluation.splits import Folds
 from llp_core.evaluation.study import Study
 from llp_core.evaluation.verdict import Check, Verdict, decide
@@ -54,6 +54,14 @@ class Assessment:
     scores: Scores | None
 
 
+@dataclass(frozen=True)
+class _Findings:
+    checks: list[Check]
+    leaks: list[str] = field(default_factory=list)
+    testable: bool = False
+    infers_accuracy: bool = False
+
+
 def assess(
     model: "ProportionModel",
     probabilities: np.ndarray,
@@ -70,72 +78,81 @@ def assess(
 
 def assess_held_out(held_out: np.ndarray, fitted: np.ndarray, study: Study, folds: Folds) -> Assessment:
     """The part of `assess` that needs no training."""
-    noun = "cluster" if study.bags_are_clusters else "well"
     shares, correction = held_out_shares(held_out, study)
     labels = labels_for_scoring(study)
     scores = score(held_out, labels) if (labels != UNKNOWN).any() else None
-    label_check = check_labels(held_out, labels, study.bags, noun)
+    known = known_bags(study)
+    label_check = (
+        check_labels(held_out, labels, study.bags, study.noun) if scores or not known.any() else None
+    )
 
-    n_bags = len(study.proportions)
-    sizes = bag_sizes(study.bags, n_bags)
-    known = ~np.isnan(study.proportions[:, 0]) & (sizes > 0)
-    tested = known & ~folds.split_bags
+    tested, n_bags = known & ~folds.split_bags, len(known)
     winners = np.eye(len(study.classes), dtype=bool)[held_out.argmax(axis=1)]
     averages = (bag_means(values, study.bags, n_bags)[tested] for values in (held_out, winners, fitted))
-    bags = HeldOutBags(study.proportions[tested], sizes[tested], shares.predicted[tested], *averages)
-
-    checks: list[Check] = []
-    leaks: list[str] = []
+    sizes = bag_sizes(study.bags, n_bags)[tested]
+    bags = HeldOutBags(study.proportions[tested], sizes, shares.predicted[tested], *averages)
+    findings = _Findings([])
     if known.any():
         labels_passed = label_check is not None and label_check.outcome == "passed"
-        checks, leaks = _check_bags(bags, study, known, tested, labels_passed, noun)
+        findings = _examine_bags(bags, study, known, study.tolerance[tested], labels_passed)
+
     trained_on_labels = bool((study.training_labels != UNKNOWN).any())
-    status, headline = decide(checks, label_check, trained_on_labels, noun)
-    checks += [label_check] if label_check else []
-    advice = [check.advice for check in checks if status != "supported" or check.outcome != "undecided"]
+    status, headline = decide(findings.checks, label_check, trained_on_labels, study.noun)
+    checks = [check for check in (*findings.checks, label_check) if check]
+    # What would settle an open question is of no use once other evidence has settled it.
+    advice = [check.advice for check in checks if status == "uncertain" or check.outcome != "undecided"]
+    by_shares = bags.accuracy if findings.infers_accuracy else None
+    recall, balanced = by_shares or (recalls(scores) if scores else ([], None))
     verdict = Verdict(
         status=status,
         headline=headline,
         checks=checks,
-        advice=list(dict.fromkeys(filter(None, advice if checks else [CLUSTERS.remedy]))),
-        leaking_features=leaks,
-        **_figures(bags, scores, study.bags_are_clusters),
+        advice=list(dict.fromkeys(filter(None, advice))),
+        n_held_out_bags=len(sizes),
+        held_out_error=bags.error if len(sizes) > 1 else None,
+        guessing_error=bags.guessing_error if len(sizes) > 1 else None,
+        shuffle_p=bags.shuffle_p if findings.testable else None,
+        recalls=recall,
+        balanced_accuracy=balanced,
+        accuracy_from="shares" if by_shares else "labels" if scores else None,
+        leaking_features=findings.leaks,
     )
     return Assessment(verdict, held_out, replace(shares, fitted=folds.split_bags), correction, scores)
 
 
-def _check_bags(
-    bags: HeldOutBags, study: Study, known: np.ndarray, tested: np.ndarray, labels_passed: bool, noun: str
-) -> tuple[list[Check], list[str]]:
-    """The checks that rest on given shares, and the names of the leaking features."""
-    obstacle = CLUSTERS if study.bags_are_clusters else obstacle_to_testing(bags.given, bags.sizes, noun)
-    checks: list[Check | None] = []
-    if obstacle is None:
-        checks = [
-            check_against_guessing(bags, noun),
-            check_against_shuffling(bags, noun),
-            check_accuracy(bags, study.classes, noun),
-        ]
-        if any(check and check.outcome == "failed" for check in checks):
-            obstacle = lack_of_power(bags.given, bags.sizes, study.tolerance[tested], noun)
-    if obstacle:
-        title = f"What these {noun}s can show"
-        checks = [Check(title=title, outcome="undecided", sentence=obstacle.reason, advice=obstacle.remedy)]
+def _examine_bags(
+    bags: HeldOutBags, study: Study, known: np.ndarray, tolerance: np.ndarray, labels_passed: bool
+) -> _Findings:
+    """The checks that rest on given shares."""
+    noun = study.noun
+    if study.bags_are_clusters:
+        return _Findings([_undecided(CLUSTERS, noun)])
+    scaled, members, sampled = _sample_of(study, known)
+    given = study.proportions[sampled]
+    leaks = [study.feature_names[column] for column in find_leaks(scaled, members, given)]
+    warnings = [check_leaks(leaks, noun)] if leaks else []
+    if obstacle := obstacle_to_testing(bags.given, bags.sizes, noun):
+        return _Findings([_undecided(obstacle, noun), *warnings], leaks)
 
-    leaks = []
-    if not study.bags_are_clusters and known.sum() > 1:
-        scaled, members, sampled = _sample_of(study, known)
-        given = study.proportions[sampled]
-        leaks = [study.feature_names[column] for column in find_leaks(scaled, members, given)]
-        plausible = obstacle is None and not any(check and check.outcome == "failed" for check in checks)
-        # Labels test single cells directly, and in pure bags a shift between the bags is the class.
-        if plausible and not labels_passed and given.max(axis=1).min() < NEARLY_PURE:
-            checks.append(
-                check_mixing(measure_mixing(scaled, members, given, study.tolerance[sampled]), noun)
-            )
-    if obstacle is None:
-        checks.append(check_memorising(bags, noun))
-    return [check for check in (*checks, check_leaks(leaks, noun)) if check], leaks
+    checks = [check_against_guessing(bags, noun), check_against_shuffling(bags, noun)]
+    accuracy, mixing = check_accuracy(bags, study.classes, noun), None
+    if any(check and check.outcome == "failed" for check in (*checks, accuracy)):
+        if obstacle := lack_of_power(bags.given, bags.sizes, tolerance, noun):
+            return _Findings([_undecided(obstacle, noun), *warnings], leaks, testable=True)
+    # Labels test single cells directly, and among pure bags a shift of the whole bag is the class.
+    elif not labels_passed and given.max(axis=1).min() < NEARLY_PURE:
+        mixing = check_mixing(measure_mixing(scaled, members, given, study.tolerance[sampled]), noun)
+    # Accuracy follows from shares only if the bags are mixtures.
+    mixtures = mixing is None or mixing.outcome in ("passed", "caution")
+    further = (accuracy if mixtures else None, mixing, check_memorising(bags, noun))
+    return _Findings(
+        [*checks, *filter(None, further), *warnings], leaks, testable=True, infers_accuracy=mixtures
+    )
+
+
+def _undecided(obstacle: Obstacle, noun: str) -> Check:
+    title = f"What these {noun}s can show"
+    return Check(title=title, outcome="undecided", sentence=obstacle.reason, advice=obstacle.remedy)
 
 
 def _sample_of(study: Study, known: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -150,23 +167,3 @@ def _sample_of(study: Study, known: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     raw = study.features[rows]
     sampled, members = np.unique(study.bags[rows], return_inverse=True)
     return Scaler.fit(raw).transform(raw), members, sampled
-
-
-def _figures(bags: HeldOutBags, scores: Scores | None, clusters: bool) -> dict[str, Any]:
-    """The verdict's numbers. Accuracy is inferred from the shares where they allow it."""
-    figures: dict[str, Any] = {"n_held_out_bags": len(bags.given)}
-    if len(bags.given) > 1:
-        figures |= {"held_out_error": bags.error, "guessing_error": bags.guessing_error}
-    if not clusters and obstacle_to_testing(bags.given, bags.sizes) is None:
-        figures["shuffle_p"] = bags.shuffle_p
-        if bags.accuracy:
-            by_class, balanced = bags.accuracy
-            return figures | {"recalls": by_class, "balanced_accuracy": balanced, "accuracy_from": "shares"}
-    if scores:
-        found = [recall for recall in recalls(scores) if recall]
-        value = scores.balanced_accuracy
-        below = np.linalg.norm([recall.value - recall.low for recall in found]) / len(found)
-        above = np.linalg.norm([recall.high - recall.value for recall in found]) / len(found)
-        balanced = Estimate(value=value, low=value - below, high=value + above)
-        figures |= {"recalls": recalls(scores), "balanced_accuracy": balanced, "accuracy_from": "labels"}
-    return figures

@@ -6,16 +6,21 @@ from itertools import permutations
 
 import numpy as np
 
-from llp_core.evaluation.design import quoted, shuffle_level
+from llp_core.evaluation.design import SHUFFLE_LEVEL, quoted
 from llp_core.evaluation.metrics import Estimate
-from llp_core.evaluation.regression import centred, effective_sizes, fit_line, t_quantile
+from llp_core.evaluation.regression import RIDGE, centred, effective_sizes, fit_line, t_quantile
 from llp_core.evaluation.verdict import Check, Outcome
 
 N_SHUFFLES = 1999
 MOST_BAGS_ENUMERATED = 6
 MOST_BAGS_SHUFFLED = 2000
+# Each bag helps to predict the others, so a chance resemblance of two bags counts twice. That doubles the
+# variance under chance, and makes this nominal level a true 0.02. Few bags cannot reach it, and must match
+# closely instead.
+STRICT_SHUFFLE_LEVEL = 0.002
+CLOSE_CORRELATION = 0.9
 NEAR_MISS_P = 0.2
-ERROR_TO_BEAT = 0.9
+ERROR_TO_BEAT = 0.95
 # The least part of the way from chance to perfect labels that is worth handing out.
 LEAST_SKILL = 0.1
 MEMORISING_GAP = 0.3
@@ -60,6 +65,12 @@ class HeldOutBags:
     def guessing_error(self) -> float:
         return self.error_of(np.average(self.given, axis=0, weights=self.weights))
 
+    @property
+    def correlation(self) -> float:
+        root = np.sqrt(self.weights)[:, None]
+        seen, given = (root * centred(shares, self.weights) for shares in (self.averaged, self.given))
+        return float(np.vdot(seen, given) / (np.linalg.norm(seen) * np.linalg.norm(given) + RIDGE))
+
     @cached_property
     def shuffle_p(self) -> float:
         """How often shares dealt to the bags at random agree with the predictions at least as well."""
@@ -94,24 +105,33 @@ class HeldOutBags:
 
 
 def check_against_guessing(bags: HeldOutBags, noun: str) -> Check:
-    better = bags.error < ERROR_TO_BEAT * bags.guessing_error
+    outcome: Outcome = "failed"
+    advice = CHECK_THE_SHARES.format(noun=noun)
+    if bags.error < ERROR_TO_BEAT * bags.guessing_error:
+        outcome, advice = "passed", ""
+    elif bags.shuffle_p <= STRICT_SHUFFLE_LEVEL:
+        outcome = "undecided"
+        advice = (
+            f"There is a signal, but the {noun}s differ as much for other reasons. Add more {noun}s, or "
+            "normalise each plate to its controls."
+        )
     return Check(
         title=f"Shares of unseen {noun}s",
-        outcome="passed" if better else "failed",
+        outcome=outcome,
         sentence=f"In {len(bags.given):,} {noun}s left out of training, the model's shares were off by "
         f"{bags.error * 100:.1f} points on average; always guessing the average is off by "
         f"{bags.guessing_error * 100:.1f}.",
-        advice="" if better else CHECK_THE_SHARES.format(noun=noun),
+        advice=advice,
     )
 
 
 def check_against_shuffling(bags: HeldOutBags, noun: str) -> Check:
     outcome: Outcome = "failed"
     reading, advice = "so the match may well be luck", CHECK_THE_SHARES.format(noun=noun)
-    if bags.shuffle_p <= shuffle_level(bags.given):
+    if bags.shuffle_p <= (SHUFFLE_LEVEL if bags.correlation >= CLOSE_CORRELATION else STRICT_SHUFFLE_LEVEL):
         outcome, reading, advice = "passed", "so the match is unlikely to be luck", ""
     elif bags.shuffle_p <= NEAR_MISS_P:
-        outcome, reading = "undecided", "which is too often to rule out luck"
+        outcome, reading = "undecided", "and so loose a match could still be luck"
         advice = f"Give known shares for more {noun}s."
     frequency = "fewer than 0.1%" if bags.shuffle_p < 0.001 else f"{bags.shuffle_p:.1%}"
     return Check(

@@ -21,8 +21,6 @@ MOST_STEPS = 30
 
 def supervised_scores(study: Study, folds: Folds, seed: int) -> Scores | None:
     """A linear SVM's held-out scores; None if some fold leaves it fewer than two classes to learn."""
-    from sklearn.exceptions import ConvergenceWarning
-
     labels = labels_for_scoring(study)
     labelled = np.flatnonzero(labels != UNKNOWN)
     limit = min(MOST_TRAINING_CELLS, MOST_TRAINING_VALUES // len(study.feature_names))
@@ -39,8 +37,9 @@ def supervised_scores(study: Study, folds: Folds, seed: int) -> Scores | None:
     for fold in tested_folds:
         training = folds.of_cell[pool] != fold
         scaler = Scaler.fit(raw[training])
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            classes, slopes, biases = _fit_svm(scaler.transform(raw[training]), labels[pool[training]], rng)
+        classes, slopes, biases = fit_supervised_svm(
+            scaler.transform(raw[training]), labels[pool[training]], rng
+        )
         tested = SomeRows(study.features, labelled[folds.of_cell[labelled] == fold])
         for chunk in row_chunks(tested):
             logits = scaler.transform(tested[chunk]) @ slopes + biases
@@ -48,19 +47,21 @@ def supervised_scores(study: Study, folds: Folds, seed: int) -> Scores | None:
     return score(probabilities, labels)
 
 
-def _fit_svm(
+def fit_supervised_svm(
     features: np.ndarray, labels: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The classes seen, with slopes and biases that give their logits. A fifth of the cells choose C."""
     from scipy.optimize import minimize_scalar
     from scipy.special import log_softmax
+    from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
 
     classes, targets = np.unique(labels, return_inverse=True)
 
     def fit(penalty: float, rows: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
         svm = LinearSVC(C=penalty, dual=False, tol=1e-2, max_iter=MOST_STEPS, intercept_scaling=10)
-        svm.fit(features[rows], targets[rows])
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            svm.fit(features[rows], targets[rows])
         signs = np.array([-1, 1]) if len(classes) == 2 else 1
         return svm.coef_.T * signs, svm.intercept_ * signs
 

@@ -19,6 +19,7 @@ FEWEST_BAGS = 5
 FEWEST_ARRANGEMENTS = 30
 # A classifier worth having: two classes this many deviations apart can be labelled with 77 % accuracy.
 USEFUL_SEPARATION = 1.5
+SHUFFLE_LEVEL = 0.05
 Z_FOR_POWER = 1.28
 AMPLE_CELLS_PER_CLASS = 50
 
@@ -115,7 +116,7 @@ def describe_design(proportions: np.ndarray, sizes: np.ndarray, classes: Sequenc
 
 def obstacle_to_testing(shares: np.ndarray, sizes: np.ndarray, noun: str = "well") -> Obstacle | None:
     """What would make even a perfect match on these held-out bags mean nothing."""
-    if len(shares) < FEWEST_BAGS or log_arrangements(shares) < np.log(FEWEST_ARRANGEMENTS) - RIDGE:
+    if len(shares) < FEWEST_BAGS or _log_arrangements(shares) < np.log(FEWEST_ARRANGEMENTS) - RIDGE:
         return Obstacle(
             reason=f"Too few {noun}s can be left out of training to rule out a lucky match.",
             remedy=f"Give known shares for more {noun}s: at least five different mixes, or four of each "
@@ -142,7 +143,7 @@ def lack_of_power(
     """What would make a useful classifier fail the shuffle test more than one time in ten."""
     weights = 1 / (1 / effective_sizes(sizes) + (USEFUL_SEPARATION * np.asarray(tolerance)) ** 2 / 3)
     signal = USEFUL_SEPARATION * np.sqrt(weights @ (centred(shares, weights) ** 2).sum(axis=1) / 2)
-    if signal >= t_quantile(len(shares) - 2, 1 - shuffle_level(shares)) + Z_FOR_POWER:
+    if signal >= t_quantile(len(shares) - 2, 1 - SHUFFLE_LEVEL) + Z_FOR_POWER:
         return None
     return Obstacle(
         reason=f"For their number and size, the {noun}s differ too little in their shares to test a model.",
@@ -150,16 +151,7 @@ def lack_of_power(
     )
 
 
-def shuffle_level(shares: np.ndarray) -> float:
-    """The largest shuffle p that counts as a pass: 0.01, or up to 0.05 where shuffles are few.
-
-    Each bag helps to predict the others, so a chance resemblance of two bags counts twice. That doubles
-    the variance under chance, and a nominal 0.01 is then a true 0.05.
-    """
-    return float(np.clip(6 * np.exp(-log_arrangements(shares)), 0.01, 0.05))
-
-
-def log_arrangements(shares: np.ndarray) -> float:
+def _log_arrangements(shares: np.ndarray) -> float:
     """The log of the number of different ways in which the shares can be dealt to the bags."""
     repeats = np.unique(shares.round(3), axis=0, return_counts=True)[1]
     return float(gammaln(len(shares) + 1) - gammaln(repeats + 1).sum())

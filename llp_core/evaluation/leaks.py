@@ -41,9 +41,7 @@ def find_leaks(scaled: np.ndarray, bags: np.ndarray, given: np.ndarray) -> list[
     return sorted(map(int, leaks))
 
 
-def check_leaks(names: list[str], noun: str) -> Check | None:
-    if not names:
-        return None
+def check_leaks(names: list[str], noun: str) -> Check:
     others = f" (and {len(names) - MOST_NAMED} more)" if len(names) > MOST_NAMED else ""
     return Check(
         title="Features that give the answer away",

@@ -91,10 +91,14 @@ def score(probabilities: np.ndarray, labels: np.ndarray) -> Scores:
     )
 
 
-def recalls(scores: Scores) -> list[Estimate | None]:
-    """The share of each class's cells that were found; None for a class without labelled cells."""
+def recalls(scores: Scores) -> tuple[list[Estimate | None], Estimate]:
+    """The share of each class's cells that were found (None if it has no labelled cell), and their mean."""
     rows = enumerate(scores.confusion)
-    return [_wilson_interval(row[index], sum(row)) if any(row) else None for index, row in rows]
+    by_class = [_wilson_interval(row[index], sum(row)) if any(row) else None for index, row in rows]
+    reach = np.array([(found.value - found.low, found.high - found.value) for found in by_class if found])
+    below, above = np.linalg.norm(reach, axis=0) / len(reach)
+    mean = scores.balanced_accuracy
+    return by_class, Estimate(value=mean, low=mean - below, high=mean + above)
 
 
 def label_accuracies(study: Study, final_probabilities: np.ndarray) -> LabelAccuracies | None:

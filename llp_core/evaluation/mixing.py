@@ -43,15 +43,17 @@ class Mixing:
 def check_mixing(mixing: Mixing, noun: str) -> Check:
     shortfall = (1 - mixing.strength) / np.hypot(mixing.error, mixing.prediction_error)
     some_mixture = mixing.strength > Z_LIKELY * mixing.error
-    cramped = mixing.room < 1 / (1 + Z_SURE * mixing.prediction_error) and mixing.room < 0.5
+    cramped = mixing.room < 1 / (1 + Z_SURE * mixing.prediction_error)
     outcome: Outcome
-    if cramped or (shortfall > Z_SURE and mixing.strength < 0.25 and not some_mixture):
+    if not some_mixture and (
+        (cramped and mixing.room < 0.5) or (shortfall > Z_SURE and mixing.strength < 0.25)
+    ):
         outcome = "failed"
         sentence = (
             f"Mixed {noun}s do not hold distinct kinds of cell: all their cells shift together, as under a "
             f"dose. Shares can then be predicted, but which cell gets which label is arbitrary."
         )
-    elif shortfall > Z_LIKELY and mixing.strength < 0.5:
+    elif (cramped and mixing.room < 0.8) or (shortfall > Z_LIKELY and mixing.strength < 0.5):
         outcome = "undecided"
         sentence = (
             f"Mixed {noun}s vary less than a mix of distinct kinds of cell would. All their cells may be "

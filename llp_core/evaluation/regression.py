@@ -7,7 +7,7 @@ from scipy.special import stdtrit
 
 # The variance of a well's own shift, as a fraction of its cells' variance, until a plate shows its own.
 TYPICAL_WELL_SCATTER = 0.15**2
-WELLS_BEHIND_TYPICAL = 2
+CAUTIOUS_WELL_SCATTER = 0.2**2
 RIDGE = 1e-6
 
 
@@ -36,12 +36,11 @@ class Line:
         return (self.residuals.T * self.weights) @ self.residuals / max(self.freedom, RIDGE)
 
     def well_scatter(self, sizes: np.ndarray, cell_variance: float) -> float:
-        """The scatter about the line that counting does not explain, drawn toward the typical one."""
+        """The scatter that counting does not explain, with a cautious guess taken as one more bag."""
         spare = (1 - self.leverage) * self.weights
         scatter = self.weights @ (self.residuals**2).sum(axis=1) / cell_variance
         measured = max(0.0, (scatter - spare @ (1 / sizes)) / max(spare.sum(), RIDGE))
-        amounts = [max(self.freedom, 0), WELLS_BEHIND_TYPICAL]
-        return float(np.average([measured, TYPICAL_WELL_SCATTER], weights=amounts))
+        return float((self.freedom * measured + CAUTIOUS_WELL_SCATTER) / (self.freedom + 1))
 
 
 def effective_sizes(sizes: np.ndarray, well_scatter: float = TYPICAL_WELL_SCATTER) -> np.ndarray:
@@ -50,10 +49,13 @@ def effective_sizes(sizes: np.ndarray, well_scatter: float = TYPICAL_WELL_SCATTE
 
 
 def fit_line(
-    means: np.ndarray, shares: np.ndarray, weights: np.ndarray, guess: np.ndarray | None = None
+    means: np.ndarray,
+    shares: np.ndarray,
+    weights: np.ndarray,
+    guess: np.ndarray | float = 0.0,
+    strength: float = RIDGE,
 ) -> Line:
-    """Weighted least squares. A `guess` at the coefficients counts as one cell of each class."""
-    strength, guess = (RIDGE, 0.0) if guess is None else (1.0, guess)
+    """Weighted least squares. A `guess` at the coefficients counts as `strength` cells of each class."""
     inverse = np.linalg.inv((shares.T * weights) @ shares + strength * np.eye(shares.shape[1]))
     coefficients = inverse @ ((shares.T * weights) @ means + strength * guess)
     leverage = weights * ((shares @ inverse) * shares).sum(axis=1)

@@ -7,7 +7,6 @@ import numpy as np
 from llp_core.evaluation.regression import (
     RIDGE,
     TYPICAL_WELL_SCATTER,
-    WELLS_BEHIND_TYPICAL,
     Line,
     effective_sizes,
     fit_line,
@@ -18,8 +17,8 @@ from llp_core.models.matching import bag_means
 from llp_core.models.training_set import UNKNOWN, in_known_bag
 from llp_core.storage import Record
 
-# So wide that it matters only where the probabilities say next to nothing about the shares.
-PRIOR_VARIANCE = 1.0
+TRUST_IN_CALIBRATION = 6.0
+FREEDOM_OF_GUESS = 2
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,11 @@ def bag_sizes(bags: np.ndarray, n_bags: int) -> np.ndarray:
     return np.bincount(bags + 1, minlength=n_bags + 1)[1:]
 
 
+def known_bags(study: Study) -> np.ndarray:
+    """(bags,): which have given shares and at least one cell."""
+    return ~np.isnan(study.proportions[:, 0]) & (bag_sizes(study.bags, len(study.proportions)) > 0)
+
+
 def estimate_shares(
     probabilities: np.ndarray, bags: np.ndarray, n_bags: int, correction: ShareCorrection
 ) -> BagShares:
@@ -68,7 +72,7 @@ def held_out_shares(held_out: np.ndarray, study: Study) -> tuple[BagShares, Shar
     """Fit the correction, and apply it to each bag as it would have been without that bag's given shares."""
     n_bags = len(study.proportions)
     means, sizes = bag_means(held_out, study.bags, n_bags), bag_sizes(study.bags, n_bags)
-    known = np.flatnonzero(~np.isnan(study.proportions[:, 0]) & (sizes > 0))
+    known = np.flatnonzero(known_bags(study))
     line, correction = _fit_correction(held_out, study, known)
 
     responses = np.tile(line.coefficients, (n_bags, 1, 1))
@@ -89,14 +93,16 @@ def _fit_correction(held_out: np.ndarray, study: Study, known: np.ndarray) -> tu
 
     scatter = TYPICAL_WELL_SCATTER
     for _ in range(3):
-        line = fit_line(means, shares, effective_sizes(sizes, scatter), if_calibrated)
-        scatter = line.well_scatter(sizes, np.trace(covariance))
+        plain = fit_line(means, shares, effective_sizes(sizes, scatter), if_calibrated, strength=0.5)
+        scatter = plain.well_scatter(sizes, np.trace(covariance))
+    # Trusting the model's own calibration a little steadies the line, but must not narrow the intervals.
+    line = fit_line(means, shares, plain.weights, if_calibrated, strength=TRUST_IN_CALIBRATION)
     return line, ShareCorrection(
         response=line.coefficients.tolist(),
-        uncertainty=line.inverse.tolist(),
+        uncertainty=plain.inverse.tolist(),
         cell_covariance=covariance.tolist(),
         well_scatter=scatter,
-        freedom=line.freedom + WELLS_BEHIND_TYPICAL,
+        freedom=plain.freedom + FREEDOM_OF_GUESS,
     )
 
 
@@ -118,7 +124,8 @@ def _solve(
     """Invert `means = shares @ response + noise`, bag by bag, as a Gaussian posterior."""
     n_classes = means.shape[1]
     empty, cells = sizes == 0, np.maximum(sizes, 1)[:, None]
-    prior = PRIOR_VARIANCE * (np.eye(n_classes) - 1 / n_classes)
+    # The spread of pure bags, the widest that shares can have, so it matters only for very noisy estimates.
+    prior = (np.eye(n_classes) - 1 / n_classes) / n_classes
     surprise = np.nan_to_num(means - responses.mean(axis=1))[:, None, :]
     cross = responses.transpose(0, 2, 1) @ prior
     shares = np.full(means.shape, 1 / n_classes)

@@ -33,3 +33,9 @@ class Study:
     checking_labels: np.ndarray
     picked: np.ndarray
     bags_are_clusters: bool = False
+    bag_word: str = "well"
+
+    @property
+    def noun(self) -> str:
+        """What to call a bag in a sentence."""
+        return "cluster" if self.bags_are_clusters else self.bag_word
