@@ -28,6 +28,7 @@ from llp_core.models.registry import DEFAULT_MODEL, MODELS
 from llp_core.reading.selection import Cells
 
 EXAMPLE_LAYOUTS = "0.1, 0.3, 0.4, 0.6, 0.8\n0.4, 0.45, 0.5, 0.55, 0.6"
+SECONDS_TO_LOAD = 8
 WELL_SIZES = [10, 25, 50, 100, DEFAULT_BAG_SIZE, 300, 500, 1000, 2000]
 
 
@@ -73,7 +74,7 @@ def offer_new_experiment(cells: Cells) -> None:
             session.workspace().submit(
                 "experiment", PRESETS[preset].title, request, session.require_dataset_id()
             )
-        st.caption(f"{len(seconds) * folds} fits, about {duration(seconds.sum())}.")
+        st.caption(f"{len(seconds) * folds} fits, about {duration(seconds.sum() + SECONDS_TO_LOAD)}.")
 
 
 def choose_experiment(jobs: list[Job]) -> Job:

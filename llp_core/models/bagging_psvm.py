@@ -15,7 +15,7 @@ from llp_core.progress import OnProgress, Progress
 
 PRIOR_FLOOR = 0.01
 MAX_REDRAWS = 20
-CELLS_PER_MEMBER = 6_000
+CELLS_PER_MEMBER = 3_000
 MIN_DRAWS_PER_CLASS = 4
 
 
@@ -87,7 +87,7 @@ class BaggingSVM(NetworkStartedSVM):
         return np.column_stack([(choices == k) @ votes for k in range(scores.shape[2])]) / votes.sum()
 
     def estimated_seconds(self, n_cells: int, n_features: int, n_classes: int) -> float:
-        member = self._seconds_per_run(min(n_cells * 2 // 3, CELLS_PER_MEMBER), n_features, n_classes)
+        member = self._seconds_per_run(min(n_cells * 2 // 3, CELLS_PER_MEMBER), n_features, n_classes) / 4
         return self._network().estimated_seconds(n_cells, n_features, n_classes) + self.members * member
 
 

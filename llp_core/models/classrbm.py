@@ -191,8 +191,8 @@ class ClassRBM(ProportionModel):
 
     def estimated_seconds(self, n_cells: int, n_features: int, n_classes: int) -> float:
         connections = sum(a * b for a, b in pairwise([n_features, *self.layers]))
-        per_cell = connections * 1.2e-10 + n_classes * self.layers[-1] * 1e-8
-        return 1 + self._effort * min(n_cells, MAX_CELLS_PER_EPOCH) * per_cell
+        per_cell = connections * 1e-10 + n_classes * self.layers[-1] * 1e-8
+        return 0.3 + self._effort * min(n_cells, MAX_CELLS_PER_EPOCH) * per_cell
 
 
 def class_logits(x: np.ndarray, W: np.ndarray, c: np.ndarray, U: np.ndarray, d: np.ndarray) -> np.ndarray:

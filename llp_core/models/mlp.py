@@ -90,4 +90,4 @@ class BatchAveragerMLP(ProportionModel):
 
     def estimated_seconds(self, n_cells: int, n_features: int, n_classes: int) -> float:
         connections = sum(a * b for a, b in pairwise([n_features, *self.layers, n_classes]))
-        return 1 + self.epochs * min(n_cells, MAX_CELLS_PER_EPOCH) * (connections + 10_000) * 1.2e-10
+        return 0.3 + self.epochs * min(n_cells, MAX_CELLS_PER_EPOCH) * (connections + 10_000) * 8e-11

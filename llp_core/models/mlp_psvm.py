@@ -31,6 +31,7 @@ class NetworkStartedSVM(BaseSVM):
 
     def _fit_planes(self, data: TrainingSet, rng: np.random.Generator, on_progress: OnProgress) -> Weights:
         network, shape = self._network(), (*data.features.shape, data.n_classes)
+        network.scaler_ = self.scaler_
         handover = network.estimated_seconds(*shape) / self.estimated_seconds(*shape)
         parameters = network.train(data, rng, part_of(on_progress, 0, handover))
         first_labels = forward(data.features, parameters, relu).argmax(axis=1)

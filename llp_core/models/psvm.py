@@ -34,4 +34,5 @@ class ProportionSVM(BaseSVM):
         return self._anneal(data, first_labels, rng, on_progress)
 
     def estimated_seconds(self, n_cells: int, n_features: int, n_classes: int) -> float:
-        return 1 + self.restarts * self._seconds_per_run(n_cells, n_features, n_classes)
+        # Most restarts merge within the first steps.
+        return 0.05 + (1 + self.restarts / 10) * self._seconds_per_run(n_cells, n_features, n_classes)

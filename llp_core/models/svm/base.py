@@ -95,8 +95,8 @@ class BaseSVM(ProportionModel):
 
     def _seconds_per_run(self, n_cells: int, n_features: int, n_classes: int) -> float:
         n_cells = min(n_cells, self.MAX_TRAINING_CELLS)
-        width = n_features if self.kernel == "linear" else min(n_cells, MAX_LANDMARKS)
-        return (1 if n_classes == 2 else n_classes) * n_cells * (width + 100) * 1e-7
+        width = n_features if self.kernel == "linear" else min(n_cells, MAX_LANDMARKS) // 2
+        return (1 if n_classes == 2 else n_classes) * n_cells * (width + 100) * 1.2e-7
 
 
 def class_scores(scores: np.ndarray) -> np.ndarray:
