@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.tasks import Task
-from llp_core import make_model
 from llp_core.evaluation.assessment import Assessment, assess
 from llp_core.evaluation.splits import make_folds
 from llp_core.evaluation.study import Study
+from llp_core.models.base import ProportionModel
 from llp_core.models.matching import DEFAULT_TOLERANCE, bag_means
 from llp_core.models.training_set import UNKNOWN
 from llp_core.simulation import TRUE_CLASS, WELL, feature_columns, simulate_plate
@@ -41,9 +41,9 @@ class Plate:
         proportions[bags] = np.nan
         return self.with_changes(proportions=proportions)
 
-    def assess(self, model_name: str = "auto", seed: int = 0) -> Assessment:
+    def assess(self, model: ProportionModel, seed: int = 0) -> Assessment:
         study = self.study
-        model = make_model(model_name, random_state=seed).fit(
+        model.fit(
             study.features, study.bags, study.proportions, labels=study.training_labels, picked=study.picked
         )
         return assess(model, model.predict_proba(study.features), study, make_folds(study, seed))

@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.plates import THESIS_DESIGNS, Plate, counted_shares, real_cells, simulated, two_classes
 from benchmarks.tasks import Task, load_tasks
+from llp_core import make_model
 from llp_core.evaluation.assessment import Assessment
 
 N_UNKNOWN = 12
@@ -77,7 +78,7 @@ def main() -> None:
         rows = []
         for seed in range(arguments.first_seed, arguments.first_seed + arguments.plates):
             plate = plates[name](seed).hiding(slice(-N_UNKNOWN, None))
-            rows.append(measure(plate, plate.assess(seed=seed)))
+            rows.append(measure(plate, plate.assess(make_model(random_state=seed), seed)))
         counted, corrected, coverage, width = 100 * np.mean(rows, axis=0)
         figures = (
             f"{counted:.1f} | {corrected:.1f} | {corrected / counted:.2f} | {coverage:.0f} % | {width:.0f}"

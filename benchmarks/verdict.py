@@ -25,6 +25,7 @@ from benchmarks.plates import (
     varied,
 )
 from benchmarks.tasks import Task, load_tasks
+from llp_core import make_model
 from llp_core.evaluation.metrics import score
 from llp_core.evaluation.verdict import Status
 
@@ -67,7 +68,7 @@ def report(name: str, make_plate: Callable[[int], Plate], seeds: range, model: s
     cautioned, gaps = 0, []
     for seed in seeds:
         plate = make_plate(seed)
-        assessment = plate.assess(model, seed)
+        assessment = plate.assess(make_model(model, random_state=seed), seed)
         verdict = assessment.verdict
         statuses[verdict.status] += 1
         if verdict.status == "supported":
@@ -97,7 +98,7 @@ def main() -> None:
         report(name, kinds[name], seeds, arguments.model)
     if arguments.folder and not arguments.kind:
         plate = edu_plate(arguments.folder / "exports" / "columbus")
-        assessment = plate.assess(arguments.model)
+        assessment = plate.assess(make_model(arguments.model, random_state=0))
         print(
             f"EdU plate: {assessment.verdict.status}, AUC {score(assessment.held_out, plate.truth).auc:.2f}"
         )

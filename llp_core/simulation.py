@@ -14,7 +14,8 @@ import pandas as pd
 
 WELL = "Metadata_Well"
 TRUE_CLASS = "true_class"
-PLATE_SHAPES = ((8, 12), (16, 24), (32, 48))
+PLATE_Measurements = tuple[tuple[str, float, float], ...]
+SHAPES: Measurements = ((8, 12), (16, 24), (32, 48))
 ROW_NAMES = (*ascii_uppercase, *(f"A{letter}" for letter in "ABCDEF"))
 DOSES = (0.1, 0.3, 1.0, 3.0, 10.0)
 SITES_PER_WELL = 2
@@ -25,7 +26,13 @@ VALUES_PER_PIECE = 5_000_000
 COMPARTMENTS = ("Nuclei", "Cells", "Cytoplasm")
 CHANNELS = ("DNA", "Mito", "AGP", "ER", "RNA")
 # A measurement's name, typical value and coefficient of variation.
-SHAPES = (("Area", 900, 0.35), ("Perimeter", 120, 0.2), ("MajorAxisLength", 40, 0.2), ("Compactness", 2, 0.1))
+Measurements = tuple[tuple[str, float, float], ...]
+SHAPES: Measurements = (
+    ("Area", 900, 0.35),
+    ("Perimeter", 120, 0.2),
+    ("MajorAxisLength", 40, 0.2),
+    ("Compactness", 2, 0.1),
+)
 INTENSITIES = (("MeanIntensity", 0.08, 0.4), ("IntegratedIntensity", 70, 0.5), ("StdIntensity", 0.02, 0.45))
 TEXTURES = (("Contrast", 3, 0.5), ("Entropy", 4, 0.08), ("Variance", 9, 0.55), ("SumAverage", 20, 0.25))
 

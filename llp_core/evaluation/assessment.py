@@ -112,7 +112,7 @@ def assess_held_out(held_out: np.ndarray, fitted: np.ndarray, study: Study, fold
         held_out_error=bags.error if len(sizes) > 1 else None,
         guessing_error=bags.guessing_error if len(sizes) > 1 else None,
         shuffle_p=bags.shuffle_p if findings.testable else None,
-        recalls=recall,
+        recalls=list(recall),
         balanced_accuracy=balanced,
         accuracy_from="shares" if by_shares else "labels" if scores else None,
         leaking_features=findings.leaks,

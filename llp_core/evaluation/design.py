@@ -25,7 +25,7 @@ AMPLE_CELLS_PER_CLASS = 50
 
 
 class DesignReport(Record):
-    """level : `weak` if no model could be tested on these bags, `fair` if little can be learned from them
+    """level : `weak` if no model could be tested on these bags, `fair` if only a clear-cut one could
     labelled_cell_equivalent : how many labelled cells would tell as much about the class hardest to learn
     """
 
@@ -96,8 +96,14 @@ def describe_design(proportions: np.ndarray, sizes: np.ndarray, classes: Sequenc
     name = quoted([classes[neediest]])
     teaching = f"They teach about as much as {equivalent:,} labelled {name} cells would."
     advice = []
-    if obstacle := obstacle_to_testing(shares, counts) or lack_of_power(shares, counts):
+    if obstacle := obstacle_to_testing(shares, counts):
         headline = f"A model can be trained on these shares, but not checked. {obstacle.reason}"
+        advice.append(obstacle.remedy)
+    elif obstacle := lack_of_power(shares, counts):
+        level, headline = (
+            "fair",
+            f"These shares can confirm a model only if the classes look very different. {teaching}",
+        )
         advice.append(obstacle.remedy)
     elif equivalent < AMPLE_CELLS_PER_CLASS:
         level, headline = "fair", f"These shares can train and check a model, but narrowly. {teaching}"

@@ -48,12 +48,9 @@ class _Summary:
     missing: np.ndarray
 
 
-def make_reference(
-    matrix: Matrix, bags: np.ndarray, seed: int, probabilities: np.ndarray | None = None
-) -> Reference:
+def make_reference(matrix: Matrix, bags: np.ndarray, seed: int, probabilities: np.ndarray) -> Reference:
     """`probabilities`, the model's for these cells, show which differences are only those of class."""
-    rng, n_cells = np.random.default_rng(seed), matrix.shape[0]
-    probabilities = np.ones((n_cells, 1)) if probabilities is None else probabilities
+    rng = np.random.default_rng(seed)
     limit = min(MOST_CELLS_SAMPLED, MOST_VALUES_SAMPLED // matrix.shape[1])
     rows = sample_rows(probabilities.argmax(axis=1), limit, rng)
     raw, weights = matrix[rows], probabilities[rows] / (probabilities[rows].sum(axis=0) + 1e-9)

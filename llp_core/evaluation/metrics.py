@@ -83,7 +83,7 @@ def score(probabilities: np.ndarray, labels: np.ndarray) -> Scores:
         n_cells=len(labels),
         accuracy=_wilson_interval(np.trace(confusion), len(labels)),
         balanced_accuracy=np.mean(np.diag(confusion)[present] / confusion.sum(axis=1)[present]),
-        auc=np.mean(areas) if areas else None,
+        auc=float(np.mean(areas)) if areas else None,
         calibration_error=np.average(gaps, weights=reliability.n_cells),
         confusion=confusion.tolist(),
         roc=curves,

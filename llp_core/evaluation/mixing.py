@@ -1,9 +1,9 @@
 """Two kinds of cell mixed in the given shares, or one kind that shifts with them?
 
 Both move a bag's average alike, so held-out shares cannot tell them apart. But only a mixture is more
-spread out in mixed bags than in nearly pure ones, by an amount that the averages predict. The spread is
-taken along straight lines through the features, because a classifier's probabilities flatten toward 0 and
-1, which would make any shift look like a mixture.
+spread out in mixed bags than in nearly pure ones, and has a tail toward each bag's rarer class, by amounts
+that the averages predict. Both are taken along straight lines through the features, because a classifier's
+probabilities flatten toward 0 and 1, which would make any shift look like a mixture.
 """
 
 from dataclasses import dataclass
@@ -18,8 +18,12 @@ from llp_core.models.matching import bag_means
 MOST_FEATURES = 300
 SHRINKAGE = 0.2
 OUTLIER = 3.0
+SCATTER_OF_SHAPE = 0.002
+# Classes have tails of their own, so those of the bags are never more than weak evidence.
+OWN_SKEW = 0.45
 FEWEST_CELLS = 3
 NEARLY_PURE = 0.9
+TRACE = 0.1
 Z_LIKELY, Z_SURE = 1.64, 2.33
 
 LABEL_SOME = "Label about 50 randomly drawn cells for checking, or add nearly pure controls of each class."
@@ -27,8 +31,9 @@ LABEL_SOME = "Label about 50 randomly drawn cells for checking, or add nearly pu
 
 @dataclass(frozen=True)
 class Mixing:
-    """The extra spread of mixed bags, as a part of what a mixture predicts: 1 for a mixture, 0 for a shift.
+    """How far the bags' shapes follow their shares.
 
+    strength : as a part of what a mixture predicts, so 1 for a mixture and 0 for a shift
     error : its standard error
     prediction_error : the relative standard error of the prediction
     room : the bags' whole spread over the least that the mixture would need; below 1 rules a mixture out
@@ -42,7 +47,7 @@ class Mixing:
 
 def check_mixing(mixing: Mixing, noun: str) -> Check:
     shortfall = (1 - mixing.strength) / np.hypot(mixing.error, mixing.prediction_error)
-    some_mixture = mixing.strength > Z_LIKELY * mixing.error
+    some_mixture = mixing.strength > max(Z_LIKELY * mixing.error, TRACE)
     cramped = mixing.room < 1 / (1 + Z_SURE * mixing.prediction_error)
     outcome: Outcome
     if not some_mixture and (
@@ -61,7 +66,7 @@ def check_mixing(mixing: Mixing, noun: str) -> Check:
         )
     elif some_mixture:
         outcome = "passed"
-        sentence = f"Mixed {noun}s are more varied than purer ones, as a mix of distinct kinds of cell is."
+        sentence = f"Within {noun}s, the cells vary as a mix of distinct kinds of cell would."
     else:
         outcome = "caution"
         sentence = (
@@ -74,41 +79,58 @@ def check_mixing(mixing: Mixing, noun: str) -> Check:
 
 def measure_mixing(scaled: np.ndarray, bags: np.ndarray, given: np.ndarray, tolerance: np.ndarray) -> Mixing:
     """`scaled` holds cells of the bags whose shares are `given`, numbered from 0 with none empty."""
-    sizes, n_classes = bag_sizes(bags, len(given)), given.shape[1]
+    sizes = bag_sizes(bags, len(given))
     usable = sizes >= FEWEST_CELLS
-    if usable.sum() <= n_classes + 1:
+    if usable.sum() <= given.shape[1] + 1:
         return Mixing(0.0, np.inf, np.inf, np.inf)
     scores = _held_out_scores(scaled, bags, given)
     means = bag_means(scores, bags, len(given))
     line = fit_line(means, given, effective_sizes(sizes))
-    centres = line.coefficients
-    reach = OUTLIER + np.ptp(centres, axis=0)
-    squares = np.clip(scores - means[bags], -reach, reach) ** 2
-    spread = bag_means(squares, bags, len(given))[usable] * (sizes / np.maximum(sizes - 1, 1))[usable, None]
-    weights, shares = effective_sizes(sizes[usable] - 1, 0.002), given[usable]
+    explained = (line.weights @ centred(given @ line.coefficients, line.weights) ** 2).sum()
+    deviations, shares = scores - means[bags], given[usable]
+    weights = effective_sizes(sizes[usable] - 1, SCATTER_OF_SHAPE)
 
-    def between_classes(shares: np.ndarray) -> np.ndarray:
-        return shares @ centres**2 - (shares @ centres) ** 2
+    def between_classes(shares: np.ndarray, power: int, reach: float = np.inf) -> np.ndarray:
+        offsets = np.clip(line.coefficients - (shares @ line.coefficients)[:, None], -reach, reach)
+        return (shares[:, :, None] * offsets**power).sum(axis=1)
 
+    reach = OUTLIER + np.ptp(line.coefficients, axis=0)
+    squares = np.clip(deviations, -reach, reach) ** 2 * (sizes / np.maximum(sizes - 1, 1))[bags, None]
+    spread = bag_means(squares, bags, len(given))[usable]
     # Classes may differ in their own spread, which is linear in the shares; only the bend is evidence.
-    bend = fit_line(between_classes(shares), shares, weights).residuals
-    seen = fit_line(spread, shares, weights)
-    information, agreement = weights @ bend**2 + RIDGE, weights @ (bend * seen.residuals)
-    misfit = (weights @ seen.residuals**2 - agreement**2 / information) / max(seen.freedom - 1, 1)
-    noise = np.maximum(misfit, squares.var(axis=0)) + RIDGE
-    precision = (information / noise).sum()
+    bend, bend_error = _ratio(spread, between_classes(shares, 2), shares, weights, squares.var(axis=0))
 
-    contrasts = centres - np.average(given, axis=0, weights=line.weights) @ centres
-    explained = line.weights @ (given @ contrasts) ** 2
-    independent = (n_classes - 1) / n_classes
+    tamed = np.clip(deviations, -OUTLIER, OUTLIER)
+    cubes = tamed**3 - 3 * tamed * tamed.var(axis=0)
+    tails, constant = bag_means(cubes, bags, len(given))[usable], np.ones((len(shares), 1))
+    skew, skew_error = _ratio(
+        tails, between_classes(shares, 3, OUTLIER), constant, weights, cubes.var(axis=0)
+    )
+
+    precisions = np.array([bend_error, np.hypot(skew_error, OWN_SKEW)]) ** -2
     purest = np.maximum(shares - tolerance[usable, None], 0) + RIDGE
-    needed = between_classes(purest / purest.sum(axis=1, keepdims=True))
+    needed = between_classes(purest / purest.sum(axis=1, keepdims=True), 2)
     return Mixing(
-        strength=(agreement / noise).sum() / precision,
-        error=(precision * independent) ** -0.5,
-        prediction_error=2 * np.sqrt(np.trace(line.residual_covariance) / (explained.sum() + RIDGE)),
+        strength=np.average([bend, skew], weights=precisions),
+        error=precisions.sum() ** -0.5,
+        prediction_error=2 * np.sqrt(np.trace(line.residual_covariance) / (explained + RIDGE)),
         room=(weights @ spread).sum() / ((weights @ needed).sum() + RIDGE),
     )
+
+
+def _ratio(
+    seen: np.ndarray, predicted: np.ndarray, ignored: np.ndarray, weights: np.ndarray, chance: np.ndarray
+) -> tuple[float, float]:
+    """The slope of `seen` on `predicted`, both (bags, classes), and its standard error.
+
+    Whatever is linear in the columns of `ignored` is left out. `chance` is the variance among single cells.
+    """
+    predicted, line = fit_line(predicted, ignored, weights).residuals, fit_line(seen, ignored, weights)
+    information, agreement = weights @ predicted**2 + RIDGE, weights @ (predicted * line.residuals)
+    misfit = (weights @ line.residuals**2 - agreement**2 / information) / max(line.freedom - 1, 1)
+    noise = np.maximum(misfit, chance) + RIDGE
+    precision, independent = (information / noise).sum(), 1 - 1 / len(noise)
+    return (agreement / noise).sum() / precision, (precision * independent) ** -0.5
 
 
 def _held_out_scores(scaled: np.ndarray, bags: np.ndarray, given: np.ndarray) -> np.ndarray:
