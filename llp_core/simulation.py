@@ -14,8 +14,7 @@ import pandas as pd
 
 WELL = "Metadata_Well"
 TRUE_CLASS = "true_class"
-PLATE_Measurements = tuple[tuple[str, float, float], ...]
-SHAPES: Measurements = ((8, 12), (16, 24), (32, 48))
+PLATE_SHAPES = ((8, 12), (16, 24), (32, 48))
 ROW_NAMES = (*ascii_uppercase, *(f"A{letter}" for letter in "ABCDEF"))
 DOSES = (0.1, 0.3, 1.0, 3.0, 10.0)
 SITES_PER_WELL = 2
