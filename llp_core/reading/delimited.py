@@ -12,7 +12,8 @@ from pyarrow import csv
 from llp_core.errors import InputError
 from llp_core.reading.header import SUMMARY_WORDS, Header, find_header
 from llp_core.reading.limits import MAX_LINE_CHARACTERS
-from llp_core.reading.numbers import GAPS, shows_decimal_mark
+from llp_core.reading.numbers import GAPS, looks_numeric, shows_decimal_mark
+from llp_core.reading.roles import kind_of
 from llp_core.reading.tables import SAMPLE_ROWS, NoTable, Request, Table
 from llp_core.reading.text_files import separator_of, split_rows
 
@@ -73,7 +74,7 @@ class DelimitedTable(Table):
         if self._layout.preface.count("\n") == 1:
             text = text.replace("\n" + self._layout.preface, "\n")
         while is_last and (summary := _SUMMARY_LINE.match(text, start := text.rfind("\n", 0, -1) + 1)):
-            if text.count(summary[1]) > 1:
+            if text.count(summary[1] + text[summary.end(1)]) > 1:
                 break  # A name that other rows have too.
             self.notes += (f"{self.name}: the row '{summary[1]}' at the end is a summary, not a cell.",)
             text = text[:start]
@@ -85,7 +86,7 @@ class DelimitedTable(Table):
         content = pa.py_buffer(text.encode())
         # Numbers are converted while parsing; a piece with an odd one is parsed again, as text.
         for numeric in (request.numeric, frozenset()):
-            reading, converting = _options(self._layout, request, numeric)
+            reading, converting = _options(self._layout, request, numeric, len(text) > PIECE_CHARACTERS // 2)
             try:
                 table = csv.read_csv(content, reading, parsing, converting)
             except pa.ArrowInvalid:
@@ -115,10 +116,12 @@ class DelimitedTable(Table):
 
 @lru_cache(maxsize=16)
 def _options(
-    layout: Layout, request: Request, numeric: frozenset[str]
+    layout: Layout, request: Request, numeric: frozenset[str], large: bool
 ) -> tuple[csv.ReadOptions, csv.ConvertOptions]:
     return (
-        csv.ReadOptions(column_names=layout.header.names, block_size=PIECE_CHARACTERS // 2 + 2**16),
+        csv.ReadOptions(
+            column_names=layout.header.names, block_size=PIECE_CHARACTERS // 2 + 2**16, use_threads=large
+        ),
         csv.ConvertOptions(
             include_columns=request.columns,
             column_types={name: pa.float32() if name in numeric else pa.string() for name in request.columns},
@@ -172,6 +175,12 @@ def _find_layout(stream: TextIO, name: str) -> Layout:
     body = [row + [""] * (width - len(row)) for row in rows[header.first_row :] if any(row)]
     if not body:
         raise NoTable(f"{name} has column names but no rows. Export the table again, with its cells.")
+    if sum(looks_numeric(column) and not column.isdigit() for column in header.names) > max(
+        1, width / 3
+    ) and not any(kind_of(column)[0] for column in header.names):
+        raise InputError(
+            f"{name} has no column names: its first line holds numbers. Add a line of names above."
+        )
     kept = [
         at
         for at, column in enumerate(header.names)

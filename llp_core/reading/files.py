@@ -65,7 +65,7 @@ def _is_table(name: str) -> bool:
 
 
 def _is_hidden(name: str) -> bool:
-    return any(part.startswith((".", "~$", "__MACOSX")) for part in name.split("/"))
+    return any(part.startswith((".", "~$", "__MACOSX", "Thumbs.db")) for part in name.split("/"))
 
 
 def files_below(folder: Path) -> list[Path]:
@@ -81,15 +81,15 @@ def files_below(folder: Path) -> list[Path]:
 
 def gather(paths: Sequence[Path], scratch: Path) -> list[File]:
     """Every file to read, once. Zips are unpacked into `scratch`."""
-    found: dict[Path, Path] = {}
+    found: dict[Path, None] = {}
     for path in paths:
         if not path.exists():
             raise InputError(f"There is no file or folder {path}. Check the spelling.")
         for file in files_below(path) if path.is_dir() else [path]:
-            found.setdefault(file.resolve(), file.absolute())
-    root = Path(os.path.commonpath([path.parent for path in found.values()])) if found else Path()
+            found.setdefault(Path(os.path.normpath(file.absolute())))
+    root = Path(os.path.commonpath([path.parent for path in found])) if found else Path()
     files = []
-    for at, path in enumerate(found.values()):
+    for at, path in enumerate(found):
         name = path.relative_to(root).as_posix()
         if path.suffix.lower() == ".zip":
             members = _unpack(File(path, name), scratch / f"zip{at}")

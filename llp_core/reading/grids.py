@@ -15,7 +15,7 @@ Grid = dict[Well, str]
 def table_of_grids(rows: list[list[str]]) -> dict[str, list[str]] | None:
     """A column for each grid, or a "Plate" column if the grids are named after plates. None without grids."""
     grids: dict[str, Grid] = {}
-    for name, grid in [*_labelled_grids(rows)] or _bare_grid(rows):
+    for name, grid in [*_labelled_grids([row for row in rows if any(row)])] or _bare_grid(rows):
         grids[unused_name(name or UNNAMED_GRID, grids)] = grid
     if not grids:
         return None
@@ -54,7 +54,7 @@ def _labelled_grids(rows: list[list[str]]) -> Iterator[tuple[str, Grid]]:
                 for down, plate_row in enumerate(letters, 1)
                 for across, plate_column in enumerate(columns, 1)
             }
-            title = [cell for cell in rows[top - 1] if cell] if top else []
+            title = list(set(rows[top - 1]) - {"", *ROW_NAMES}) if top else []
             named = corner and not shift and kind_of(corner)[0] not in ("row", "well") and corner != "<>"
             yield tidy(corner if named else title[0] if len(title) == 1 else ""), grid
 

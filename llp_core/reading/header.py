@@ -56,10 +56,6 @@ def find_header(rows: list[list[str]]) -> Header:
     )
 
 
-def _is_word(cell: str) -> bool:
-    return cell not in _GAPS and not looks_numeric(cell)
-
-
 def _header_row(rows: list[list[str]]) -> int:
     start = next((at + 1 for at, row in enumerate(rows[:-1]) if row[:1] == ["[Data]"]), 0)
     filled = {
@@ -104,8 +100,17 @@ def _unique(names: list[str]) -> list[str]:
 
 
 def _holds_units(row: list[str], next_row: list[str]) -> bool:
-    """A row with no numbers, which has words above numbers and is not itself named."""
-    above_numbers = [cell for cell, below in zip(row, next_row, strict=False) if looks_numeric(below)]
-    return not any(
-        re.match(r"[-+<>~≤≥]? ?[.,]?\d|[A-Za-z]{1,2}\d\d?$(?<!m[23])", cell) for cell in row
-    ) and any(_is_word(cell) and not looks_numeric(cell) for cell in above_numbers)
+    """A row without numbers, that has something above the numbers and nothing above the names."""
+    pairs = [(cell, below) for cell, below in zip(row, next_row, strict=False) if cell]
+    return (
+        bool(pairs)
+        and all(
+            cell == "-" or (cell[0] in "([" and _is_unit(cell)) or (looks_numeric(below) and _is_unit(cell))
+            for cell, below in pairs
+        )
+        and any(looks_numeric(below) for _, below in pairs)
+    )
+
+
+def _is_unit(cell: str) -> bool:
+    return cell not in _GAPS and not looks_numeric(cell) and not re.search(r"^\W*\d", cell)

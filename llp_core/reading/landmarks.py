@@ -16,6 +16,11 @@ from llp_core.reading.wells import parse_well, well_at, wells_in_names
 from llp_core.storage import replacing
 
 _MOST_NUMBERED_CLASSES = 30
+_MOST_WELLS = 1536
+_IMAGE_FILE = re.compile(r"(?i)\.(tiff?|png|jpe?g|czi|nd2|lif|lsm|oib|vsi)\b")
+
+# For each new column, its distinct values and which of them each cell has.
+NewColumns = dict[str, tuple[np.ndarray, list[str]]]
 
 
 def interpret(dataset: Dataset, source: str | None) -> Dataset:
@@ -28,7 +33,7 @@ def interpret(dataset: Dataset, source: str | None) -> Dataset:
     dataset, marks = _with_wells(dataset, marks)
     dataset = _updated(dataset, landmarks=marks)
     bag_columns = _propose_bags(dataset)
-    _refuse_other_tables(dataset, bag_columns)
+    _refuse_a_row_a_well(dataset, bag_columns)
     return _updated(
         dataset, proposed_bag_columns=bag_columns, roles=dataset.roles | _per_image_roles(dataset)
     )
@@ -52,6 +57,8 @@ def _role_by_values(dataset: Dataset, name: str) -> Role:
         return Role.LABEL
     if role == Role.LABEL and kind_of(name)[0] == "label":
         values = _values(dataset, name)
+        if values and all(map(_IMAGE_FILE.search, values)):
+            return Role.METADATA  # ImageJ's "Label" is the name of the image.
         numbered = all(re.fullmatch(r"\d+(\.0)?", value) for value in values)
         most = min(_MOST_NUMBERED_CLASSES, max(2, dataset.n_cells // 2)) if numbered else MAX_CLASSES
         return Role.IDENTIFIER if len(values) > most else role
@@ -90,6 +97,10 @@ def _find_landmarks(dataset: Dataset, source: str | None) -> Landmarks:
     found = {kind: _first_filled(dataset, kind) for kind in kinds}
     if found["image"] == source:
         found["image"] = next(iter(columns_of_kind(dataset.annotation_columns, "image")[1:]), None)
+    pictures = (
+        name for name in columns_of_kind(dataset.columns, "label") if dataset.roles[name] == Role.METADATA
+    )
+    found["image"] = found["image"] or next(pictures, None)
     if found["time"] and 3 * _count_groups(dataset, found["well"], found["time"]) > max(dataset.n_cells, 30):
         found["time"] = None  # A clock that runs from cell to cell.
     files = [
@@ -103,48 +114,63 @@ def _find_landmarks(dataset: Dataset, source: str | None) -> Landmarks:
 
 def _with_wells(dataset: Dataset, marks: Landmarks) -> tuple[Dataset, Landmarks]:
     """Find the wells in two numbers, in a column of another name, or in file names."""
-    added: dict[str, tuple[np.ndarray, list[str]]] = {}
-    row, column = _first_filled(dataset, "row"), _first_filled(dataset, "column")
-    if not marks.well and row and column:
-        (row_codes, rows), (column_codes, columns) = dataset.codes(row), dataset.codes(column)
-        places = combine([row_codes, column_codes])
-        first = first_cells(places, int(places.max()) + 1)
-        wells = [well_at(rows[row_codes[cell]], columns[column_codes[cell]]) for cell in first[:2000]]
-        if len(wells) == len(first) and 2 * sum(map(bool, wells)) > len(wells):
-            added["well"] = places, [well.name if well else "" for well in wells]
+    added = {} if marks.well else _wells_from_numbers(dataset)
     if not marks.well and not added:
         marks = marks.model_copy(update={"well": _column_of_wells(dataset)})
-    has_wells = bool(marks.well or added)
-    named = [marks.source] if has_wells else [marks.source, *marks.image_files[:1]]
-    for name in filter(None, named):
-        codes, values = dataset.codes(name)
-        inside = wells_in_names(values) if len(values) < max(dataset.n_cells, 100) else {}
-        n_wells = len({well for well, _ in inside.values()})
-        if not has_wells and n_wells > 1:
-            added["well"] = codes, [inside[value][0].name for value in values]
-        if (has_wells or n_wells > 1) and not marks.plate and len(set(inside.values())) > n_wells:
-            rests = [inside[value][1] for value in values]
-            if name == marks.source and len(set(rests)) * n_wells <= 2 * len(values):
-                added["plate"] = codes, rests
-        if added:
-            break
+    for column in filter(None, [marks.source, *marks.image_files[:1]]):
+        found = _places_in_names(dataset, column)
+        if marks.well or "well" in added:
+            found.pop("well", None)
+        if marks.plate or column != marks.source:
+            found.pop("plate", None)
+        added |= found
     names = {kind: unused_name(kind.title(), dataset.roles) for kind in added}
     dataset = _add_columns(dataset, {names[kind]: column for kind, column in added.items()})
     return dataset, marks.model_copy(update=names)
+
+
+def _wells_from_numbers(dataset: Dataset) -> NewColumns:
+    row, column = _first_filled(dataset, "row"), _first_filled(dataset, "column")
+    if not row or not column:
+        return {}
+    (row_codes, rows), (column_codes, columns) = dataset.codes(row), dataset.codes(column)
+    places = combine([row_codes, column_codes])
+    first = first_cells(places, int(places.max()) + 1)
+    if len(first) > _MOST_WELLS + 1:
+        return {}
+    wells = [well_at(rows[row_codes[cell]], columns[column_codes[cell]]) for cell in first]
+    # One place may be the blank one; pixel rows and columns fall outside any plate.
+    fit = any(wells) and wells.count(None) <= 1
+    return {"well": (places, [well.name if well else "" for well in wells])} if fit else {}
+
+
+def _places_in_names(dataset: Dataset, column: str) -> NewColumns:
+    """The wells inside file names; and the plates, if names that share a well differ in more than the site."""
+    codes, names = dataset.codes(column)
+    inside = wells_in_names(names) if len(names) < max(dataset.n_cells, 100) else {}
+    wells, rests = [well.name for well, _ in inside.values()], [rest for _, rest in inside.values()]
+    n_wells = len(set(wells))
+    if len(inside) < len(names) or n_wells < 2:
+        return {}
+    # Otherwise the rest is a serial number or a time of day.
+    plates_are_filled = len(set(rests)) * n_wells <= 2 * len(names)
+    if len(set(inside.values())) > n_wells and plates_are_filled:
+        return {"well": (codes, wells), "plate": (codes, rests)}
+    return {"well": (codes, wells)}
 
 
 def _column_of_wells(dataset: Dataset) -> str | None:
     for name in dataset.annotation_columns:
         if name not in dataset.numeric and not kind_of(name)[0] and dataset.roles[name] != Role.LABEL:
             values = _values(dataset, name)
-            if 2 < len(values) <= 1536 and all(
+            if 2 < len(values) <= _MOST_WELLS and all(
                 re.search(r"[A-Za-z]\d\d", v) and parse_well(v) for v in values
             ):
                 return name
     return None
 
 
-def _add_columns(dataset: Dataset, columns: dict[str, tuple[np.ndarray, list[str]]]) -> Dataset:
+def _add_columns(dataset: Dataset, columns: NewColumns) -> Dataset:
     if not columns:
         return dataset
     path, start = dataset.folder / TEXT_FILE, 0
@@ -188,19 +214,19 @@ def _propose_bags(dataset: Dataset) -> list[str]:
             dataset, marks.source
         )
         return [marks.source, marks.image_number] if marks.image_number and several else [marks.source]
+    if (region := _first_filled(dataset, "region")) and varies(region) and not varies(marks.image_number):
+        return [region]
     return [marks.image_number] if marks.image_number else candidates[:1]
 
 
-def _refuse_other_tables(dataset: Dataset, bag_columns: list[str]) -> None:
-    if not dataset.n_cells:
-        raise InputError(f"{dataset.name} has no rows. Export the table again, with its cells.")
+def _refuse_a_row_a_well(dataset: Dataset, bag_columns: list[str]) -> None:
     marks = dataset.landmarks
-    if marks.well and dataset.n_cells > 1 and not marks.object_number:
-        if _count_groups(dataset, *bag_columns, marks.well) == dataset.n_cells:
-            raise InputError(
-                f"{dataset.name} has one row for each well, not for each cell. Export the per-cell (object) "
-                "results. Proportions and plate maps are opened in the next step."
-            )
+    could_be_wells = marks.well and not marks.object_number and dataset.n_cells > 1
+    if could_be_wells and _count_groups(dataset, *bag_columns, marks.well) == dataset.n_cells:
+        raise InputError(
+            f"{dataset.name} has one row for each well, not for each cell. Export the per-cell (object) "
+            "results. Proportions and plate maps are opened in the next step."
+        )
 
 
 def _per_image_roles(dataset: Dataset) -> dict[str, Role]:

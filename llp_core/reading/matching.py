@@ -9,7 +9,8 @@ from llp_core.errors import InputError
 from llp_core.reading.bags import bags_of, first_cells, is_well_column, levels_of
 from llp_core.reading.dataset import Dataset
 from llp_core.reading.keys import NAME_SEPARATOR, match_values
-from llp_core.reading.roles import Role, columns_of_kind, kind_of
+from llp_core.reading.limits import MAX_BAGS
+from llp_core.reading.roles import columns_of_kind, kind_of
 
 Keys = Sequence[Sequence[str]]
 
@@ -29,27 +30,24 @@ def _counterpart(dataset: Dataset, key: str, values: Sequence[str]) -> str | Non
         getattr(marks, kind, None),
         *columns_of_kind(dataset.columns, kind or "-"),
     ]
-    others = [*dataset.record.proposed_bag_columns, marks.well, marks.cluster, marks.image, marks.source]
+    grouping = dataset.record.proposed_bag_columns
     if kind in ("plate", "time"):
-        others = [marks.source]
+        others = [[marks.source]]
     elif kind in ("well", "cluster"):
-        others = [marks.source, marks.image] if kind == "well" else []
-        others += [
-            name for name in dataset.record.proposed_bag_columns if kind_of(name)[0] in ("bag", "sample")
-        ]
+        files = [marks.source, marks.image] if kind == "well" else []
+        others = [files + [name for name in grouping if kind_of(name)[0] in ("bag", "sample")]]
     else:
-        others += [name for name in dataset.annotation_columns if name not in dataset.numeric]
-    named = [name for name in dict.fromkeys(alike) if name]
-    for name in named:
-        if (_places(dataset, name, key, values) >= 0).any():
-            return name
-    overlap = {
-        name: int((_places(dataset, name, key, values) >= 0).sum())
-        for name in dict.fromkeys(others)
-        if name and dataset.roles[name] != Role.POSITION and len(dataset.codes(name)[1]) <= 20_000
-    }
-    best = max(overlap, key=overlap.__getitem__, default=None)
-    return best if best and overlap[best] else next(iter(named), None)
+        words = [name for name in dataset.annotation_columns if name not in dataset.numeric]
+        others = [[*grouping, marks.well, marks.cluster, marks.image, marks.source], [*words]]
+    for candidates in [*([name] for name in alike), *others]:
+        overlap = {
+            name: int((_places(dataset, name, key, values) >= 0).sum())
+            for name in candidates
+            if name and len(dataset.codes(name)[1]) <= MAX_BAGS
+        }
+        if any(overlap.values()):
+            return max(overlap, key=overlap.__getitem__)
+    return next(filter(None, alike), None)
 
 
 def _counterparts(dataset: Dataset, key_columns: Sequence[str], keys: Keys, source: str) -> dict[int, str]:
@@ -69,14 +67,25 @@ def _counterparts(dataset: Dataset, key_columns: Sequence[str], keys: Keys, sour
 
 
 def bag_columns_for(dataset: Dataset, key_columns: Sequence[str], keys: Keys, source: str) -> list[str]:
-    """The cells' columns that a table's keys stand for, less those that are the same for all cells."""
-    columns = list(dict.fromkeys(_counterparts(dataset, key_columns, keys, source).values()))
+    """The cells' columns that a table's keys stand for. Wells of different plates or times stay apart."""
+    columns = list(_counterparts(dataset, key_columns, keys, source).values())
+    proposed = dataset.record.proposed_bag_columns
+    if dataset.landmarks.well in columns and dataset.landmarks.well in proposed:
+        columns = proposed + columns
     telling = [
         name
         for name in columns
         if len(dataset.codes(name)[1]) > 1 or kind_of(name)[0] not in ("plate", "time")
     ]
-    return telling or columns
+    return list(dict.fromkeys(telling or columns))
+
+
+def columns_not_keyed(
+    dataset: Dataset, bag_columns: Sequence[str], key_columns: Sequence[str], keys: Keys, source: str
+) -> list[str]:
+    """The bag columns of which a table says nothing, so that one of its rows serves several bags."""
+    keyed = _counterparts(dataset, key_columns, keys, source).values()
+    return [name for name in bag_columns if name not in keyed and len(dataset.codes(name)[1]) > 1]
 
 
 def rows_of_bags(

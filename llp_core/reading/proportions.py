@@ -51,6 +51,7 @@ class MatchedShares:
     tolerance: np.ndarray
     bags_without_shares: list[str]
     rows_without_cells: list[str]
+    notes: list[str]
 
 
 def read_proportions(
@@ -68,7 +69,6 @@ def proportions_from_sheet(
     unit: str | None = None,
     columns: Sequence[str] = (),
     total: str | None = None,
-    key_columns: Sequence[str] = (),
 ) -> Proportions:
     from llp_core.reading.share_tables import interpret, widened
     from llp_core.reading.sheets import key_columns_of
@@ -76,7 +76,7 @@ def proportions_from_sheet(
     if unit is not None and unit not in UNITS:
         raise InputError(f"'{unit}' is no unit of proportions. Choose among {', '.join(UNITS)}.")
     chosen, total = [sheet.column(name) for name in columns], total and sheet.column(total)
-    keys = list(key_columns) or key_columns_of(sheet, reserved=[*chosen, total or ""])
+    keys = list(sheet.cell_keys) or key_columns_of(sheet, reserved=[*chosen, total or ""])
     if not chosen:
         sheet = widened(sheet, keys)
     rows = sheet.rows(keys)
@@ -105,6 +105,7 @@ def proportions_from_sheet(
         source=sheet.name,
         columns=table.columns,
         total=table.total,
+        source_columns=table.columns if sheet.cell_keys else [],
         notes=[*sheet.notes, *table.notes],
     )
 
@@ -134,24 +135,25 @@ def proportions_of_bags(
     return Proportions.model_validate(rows | fields)
 
 
-def proportions_from_columns(cells: Cells, columns: Sequence[str], unit: str | None = None) -> Proportions:
-    """From columns of the cell table that repeat their bag's shares, or its class, for every cell."""
+def sheet_of_columns(cells: Cells, columns: Sequence[str]) -> Sheet:
+    """A row a bag, from columns of the cell table that repeat their bag's value for every cell."""
     from llp_core.reading.bags import value_of_bags
     from llp_core.reading.sheets import Sheet
 
     dataset, keys = cells.dataset, _bag_keys(cells)
-    names = [dataset.column(name) for name in columns]
     table = {column: [key[at] for key in keys] for at, column in enumerate(cells.bag_columns)}
-    for name in names:
+    for name in map(dataset.column, columns):
         table[name], mixed = value_of_bags(dataset, name, cells.bags, len(keys))
         if mixed.any():
             raise InputError(
-                f"'{name}' in {dataset.name} differs between the cells of {cells.bag_names[int(mixed.argmax())]}. "
+                f"'{name}' in {dataset.name} differs between the cells of {cells.bag_names[mixed.argmax()]}. "
                 "Choose a column with one value for each well or cluster, or use it as the cells' labels."
             )
-    sheet = Sheet(dataset.name, table)
-    proportions = proportions_from_sheet(sheet, unit=unit, columns=names, key_columns=cells.bag_columns)
-    return proportions.model_copy(update={"source_columns": names})
+    return Sheet(dataset.name, table, cell_keys=tuple(cells.bag_columns))
+
+
+def proportions_from_columns(cells: Cells, columns: Sequence[str], unit: str | None = None) -> Proportions:
+    return proportions_from_sheet(sheet_of_columns(cells, columns), unit=unit, columns=columns)
 
 
 def proportions_from_labels(cells: Cells) -> Proportions:
@@ -174,11 +176,12 @@ def proportions_from_labels(cells: Cells) -> Proportions:
 
 
 def match_proportions(proportions: Proportions, cells: Cells) -> MatchedShares:
-    from llp_core.reading.matching import rows_of_bags
+    from llp_core.reading.matching import columns_not_keyed, rows_of_bags
 
     _bag_keys(cells)
     source, row_names = proportions.source, [NAME_SEPARATOR.join(key) for key in proportions.keys]
-    rows = rows_of_bags(cells.dataset, cells.bag_columns, proportions.key_columns, proportions.keys, source)
+    sides = cells.dataset, cells.bag_columns, proportions.key_columns, proportions.keys, source
+    rows = rows_of_bags(*sides)
     if (rows == -2).any():
         raise InputError(
             f"{source} gives shares by {' and '.join(proportions.key_columns)}, but the cells are grouped by "
@@ -194,7 +197,13 @@ def match_proportions(proportions: Proportions, cells: Cells) -> MatchedShares:
     shares /= shares.sum(axis=1, keepdims=True)
     tolerances = np.array([*(proportions.tolerances or [None] * len(row_names)), None], float)
     used = set(rows.tolist())
+    repeated_over = columns_not_keyed(*sides) if (rows >= 0).sum() > len(used - {-1}) else []
     return MatchedShares(
+        notes=[
+            f"{source} names no '{name}', so each of its rows is used for every '{name}'. If the shares differ, "
+            "add that column."
+            for name in repeated_over
+        ],
         classes=proportions.classes,
         shares=shares,
         tolerance=tolerances[rows],

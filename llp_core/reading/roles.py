@@ -26,7 +26,11 @@ _PLACE = "position|pos|coordinates?|coords?|cent(er|re|roid)|cg|global|local|sta
 
 # Columns with a known meaning. Where several columns fit, an earlier pattern is the better one.
 _KINDS = {
-    "well": [rf"well{_TAG}", r"well_?(position|pos|address|location)", rf"\w+_well{_TAG}"],
+    "well": [
+        rf"well{_TAG}",
+        r"well_?(position|pos|address|location)",
+        rf"(image|source|dest|destination|plate|assay|sample)_well{_TAG}",
+    ],
     "row": [rf"(well_?|plate_?)?row{_TAG}"],
     "column": [rf"(well_?|plate_?)?col(umn)?{_TAG}"],
     "plate": [rf"plate{_TAG}", r"(assay_)?(plate_?)?barcode"],
@@ -35,12 +39,13 @@ _KINDS = {
     "bag": [rf"bag{_TAG}"],
     "cluster": [
         rf"(meta)?clusters?{_TAG}",
-        rf"\w+_clusters?{_TAG}|(leiden|louvain|phenograph|kmeans|flowsom)\w*",
+        rf"\w+(?<!per)(?<!_in)(?<!_to)_clusters?{_TAG}|(leiden|louvain|phenograph|kmeans|flowsom)\w*",
     ],
     "sample": [
         rf"(sample|specimen|slide|section|core|tma_core){_TAG}",
         rf"(patient|donor|animal|mouse){_TAG}",
     ],
+    "region": [rf"(parent|region){_TAG}"],
     "image_number": [r"image_?number"],
     "image": [rf"(image|img){_TAG}", r"(image_?|source_?)?file(_?name)?"],
     "object_number": [
@@ -73,7 +78,7 @@ _KIND_ROLES = {
 }
 
 _NEVER_FEATURES = [
-    (Role.IDENTIFIER, r"(table|image|object)_?number|(^|_)object_(no|id|index)(_|$)|(^|_)parent(_|$)"),
+    (Role.IDENTIFIER, r"(table|image|object)_?number|(^|_)(object|roi)_(no|id|index)(_|$)|(^|_)parent(_|$)"),
     (Role.METADATA, r"(^|_)(metadata|file_?name|path_?name|url)(_|$)|^meta_"),
     (Role.PER_IMAGE, r"^image_"),
     (Role.POSITION, rf"(^|_)location(_|$)|center_{_AXIS}(_|$)|bounding_?box_?(min|max)"),
@@ -111,6 +116,7 @@ _MEASUREMENT_WORD = re.compile(r"area|intensity|mean|median|perimeter|length|rad
 _FLAG = re.compile(r"^(is|has)_|(^|_)(positive|negative|pos|neg|gate|gated|selected|infected)$")
 
 
+@lru_cache(maxsize=50_000)
 def plain_name(name: str) -> str:
     """A name without case and punctuation: "Position X [µm]" gives "position_x_μm"."""
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
@@ -119,9 +125,9 @@ def plain_name(name: str) -> str:
 @lru_cache(maxsize=50_000)
 def kind_of(name: str) -> tuple[str, int]:
     """The known meaning of a column, such as "well", or ""; and how loosely the name fits, from 0."""
-    bare = re.sub(r"^(\w+_)?meta(data)?_", "", plain_name(name))
-    if is_measurement(name) and "center" not in bare:
+    if is_measurement(name) and "center" not in plain_name(name):
         return "", 0
+    bare = re.sub(r"^(\w+_)?meta(data)?_", "", plain_name(name))
     fits = (
         (kind, looseness)
         for kind, patterns in _KIND_PATTERNS.items()
@@ -147,6 +153,7 @@ def role_of(name: str) -> Role:
     return next((role for role, pattern in rules if pattern.search(plain)), Role.FEATURE)
 
 
+@lru_cache(maxsize=50_000)
 def is_measurement(name: str) -> bool:
     """Whether CellProfiler would give a measurement this name."""
     plain = plain_name(name)

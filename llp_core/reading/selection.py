@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -13,8 +13,9 @@ from pydantic import Field
 
 from llp_core.errors import InputError
 from llp_core.reading.dataset import Dataset
-from llp_core.reading.keys import key_of, match_values
+from llp_core.reading.keys import NAME_SEPARATOR, key_of, match_values
 from llp_core.reading.roles import Role, kind_of
+from llp_core.reading.wells import Well, parse_well
 from llp_core.storage import Record
 
 if TYPE_CHECKING:
@@ -73,7 +74,20 @@ class Cells:
         kinds = {kind_of(column)[0].removesuffix("_number") for column in self.bag_columns}
         return next((word for word in ("sample", "image") if word in kinds), "group")
 
-    @property
+    @cached_property
+    def bag_wells(self) -> list[Well | None]:
+        """Where each bag lies, if bags lie within wells."""
+        if (column := self.dataset.landmarks.well) not in self.bag_columns:
+            return [None] * len(self.bag_names)
+        return [parse_well(key) for key in self.bag_keys[column]]
+
+    @cached_property
+    def bag_plates(self) -> list[str]:
+        """Each bag's name without its well. Bags that share it fit on one picture of a plate."""
+        others = [name for name in self.bag_columns if name != self.dataset.landmarks.well]
+        return [NAME_SEPARATOR.join(keys) for keys in self.bag_keys[others].to_numpy()]
+
+    @cached_property
     def bag_sizes(self) -> np.ndarray:
         return np.bincount(self.bags[self.bags >= 0], minlength=len(self.bag_names))
 
@@ -125,7 +139,11 @@ def select(dataset: Dataset, selection: Selection, proportions: Proportions | No
     excluded = np.isin(bags.of_cells, [bag for bag in left_out if bag >= 0])
     for rule in selection.filters:
         excluded |= _caught_by(dataset, rule)
-    unmatched = [glob for glob in selection.exclude if not matching([glob], dataset.columns)]
+    unmatched = [
+        glob
+        for glob in selection.exclude
+        if glob not in dataset.roles and not matching([glob], dataset.columns)
+    ]
     notes = [f"No column is named like '{glob}', so nothing was excluded for it." for glob in unmatched]
     if bag_columns and (homeless := int((bags.of_cells < 0).sum())):
         notes.append(

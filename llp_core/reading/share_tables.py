@@ -76,11 +76,8 @@ def interpret(
     names = list(chosen) or [name for name in others if _may_be_a_class(sheet, name, others)]
     numeric = [name for name in names if not holds_words(sheet.columns[name])]
     words = [name for name in chosen or others if any(sheet.columns[name])]
-    if (
-        unit == "class"
-        or not any(any(sheet.columns[name]) for name in numeric)
-        or _numbers_classes(sheet, names)
-    ):
+    has_numbers = any(any(sheet.columns[name]) for name in numeric) and not _numbers_classes(sheet, names)
+    if unit == "class" or not (has_numbers or (unit and chosen)):
         named = columns_of_kind(words, "label")[:1] or [
             n for n in words if holds_words(sheet.columns[n]) or chosen
         ]
@@ -142,12 +139,10 @@ def _class_columns(columns: list[ShareColumn]) -> list[ShareColumn]:
     for subset in (uncounted, marked, small):
         if len(subset) > 1 and unit_by_sums(subset):
             return subset
-    if marked and all(
-        column.says_count or np.mean(column.values > 100) > 0 for column in columns if column not in marked
-    ):
+    if marked:
         return marked
     counts = [column for column in columns if column.says_count]
-    if counts and not marked and not any(np.nanmax(column.values, initial=0) <= 100 for column in uncounted):
+    if counts and not any(np.nanmax(column.values, initial=0) <= 100 for column in uncounted):
         return counts
     return uncounted
 

@@ -145,5 +145,7 @@ def class_name_of(header: str) -> str:
     """The header without its unit: FlowJo's "Live/CD8+ | Freq. of Parent" gives "CD8+"."""
     if gate := re.fullmatch(r"(?:.*/)?(.+?)\s*[|,]\s*(?:Freq\. of|Count).*", header):
         return gate[1]
-    name = re.sub(r"(?i)\s*[(\[]\s*(in )?(%|percent|fraction)\s*[)\]]|^%[\s_]*|[\s_]*%$|^Num ", "", header)
+    name = re.sub(
+        r"(?i)\s*[(\[]\s*(in )?(%|percent|fraction)\s*[)\]]|^%[\s_]*|[\s_]*%$|^Num |^'(?=[-=+@])", "", header
+    )
     return "positive" if re.fullmatch(r"(?i)|value|unnamed \d+", name) else name

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 
 from llp_core.errors import InputError, some_of
@@ -18,17 +19,21 @@ from llp_core.reading.wells import parse_well, well_at
 from llp_core.reading.workbooks import is_workbook, sheets_of
 
 _KEY_KINDS = ("plate", "well", "time", "bag", "cluster")
-_WEAKER_KEY_KINDS = ("sample", "image", "image_number", "site")
+_WEAKER_KEY_KINDS = ("sample", "image", "image_number", "region", "site")
 _NOT_A_SHEET = "It should have a row for each well or cluster, not for each cell."
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """Text, stripped, by column. A workbook hides whether its numbers were shown as percentages."""
+    """Text, stripped, by column. A workbook hides whether its numbers were shown as percentages.
+
+    A sheet that was taken from the cell table has that table's bag columns as `cell_keys`.
+    """
 
     name: str
     columns: dict[str, list[str]]
     from_workbook: bool = False
+    cell_keys: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     def column(self, name: str) -> str:
@@ -59,7 +64,7 @@ def read_sheet(path: Path) -> Sheet:
             with open_text(path, encoding_of(path, name)) as stream:
                 text = stream.read(MAX_SHEET_BYTES + 1)
             return sheet_from_text(text, name)
-        filled = {title: [*rows] for title, rows in sheets_of(path, name)}
+        filled = dict(sheets_of(path, name))
     sheets = {title: _sheet(rows, name) for title, rows in filled.items() if sum(map(any, rows)) > 1}
     if not sheets:
         raise _no_rows(name)
@@ -171,23 +176,24 @@ def key_columns_of(sheet: Sheet, reserved: Sequence[str] = ()) -> list[str]:
         leading = [] if role_of(names[0]) == Role.IDENTIFIER or names[0] in keys else names[:1]
         keys += [
             name
-            for name in wells + weaker + leading * holds_keys(sheet, names[0]) + words + names
+            for name in wells + weaker + leading * _holds_keys(sheet, names[0]) + words + names
             if name not in keys
         ][:1]
-    leading_numbers = [name for name in names[:3] if name != names[-1] and role_of(name) == Role.METADATA]
-    distinct = len(set(sheet.identities(keys)))
-    is_long = any(kind_of(name)[0] == "label" for name in names)
-    for name in dict.fromkeys(weaker + words + leading_numbers):
-        if distinct == len(sheet.columns[name]):
-            break
-        more = len(set(sheet.identities([*keys, name])))
-        # A remark beside a row that was entered twice is no key.
-        if more > distinct and all(sheet.columns[name]) and (more == len(sheet.columns[name]) or not is_long):
-            keys, distinct = [*keys, name], more
+    numbers = [name for name in names[:3] if name != names[-1] and role_of(name) == Role.METADATA]
+    spare = [name for name in dict.fromkeys(weaker + words + numbers) if all(sheet.columns[name])]
+    return _made_unique(sheet, keys, sorted(spare, key=lambda name: kind_of(name)[0] == "object_number"))
+
+
+def _made_unique(sheet: Sheet, keys: list[str], spare: list[str]) -> list[str]:
+    """`keys`, with as few of the `spare` columns as tell all rows apart; or unchanged, if none do."""
+    n_rows = sum(map(any, sheet.rows(keys)))
+    for extra in [[], *([name] for name in spare), *map(list, combinations(spare[:6], 2))]:
+        if len({row for row in sheet.identities(keys + extra) if any(row[: len(keys)])}) == n_rows:
+            return keys + extra
     return keys
 
 
-def holds_keys(sheet: Sheet, name: str) -> bool:
+def _holds_keys(sheet: Sheet, name: str) -> bool:
     """Whether a column could name bags: it has words or whole numbers."""
     values = sheet.columns[name]
     return holds_words(values) or all(re.fullmatch(r"(-?\d+(\.0)?)?", value) for value in values)

@@ -12,11 +12,15 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from llp_core.errors import InputError
-from llp_core.reading.limits import MAX_COLUMNS, refuse_above
+from llp_core.reading.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS, refuse_above
+from llp_core.reading.tables import NoTable
 
 UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _BLOCK_BYTES = 2**18
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"GIF8")
+
+# CellProfiler writes its whole pipeline into one field.
+csv.field_size_limit(MAX_LINE_CHARACTERS)
 
 
 def open_bytes(path: Path) -> Any:
@@ -57,7 +61,6 @@ def separator_of(lines: list[str], name: str) -> str:
     import duckdb
 
     lines = [line for line in lines if line.strip()][:40]
-    # A decimal comma doubles the count, so this is only a guard against sniffing something enormous.
     widest = max((line.count(mark) for line in lines for mark in ",;\t"), default=0)
     refuse_above(MAX_COLUMNS, widest + 1, "columns", name, "Export fewer measurements.")
     with tempfile.TemporaryDirectory() as scratch, duckdb.connect(config={"threads": 1}) as connection:
@@ -68,7 +71,7 @@ def separator_of(lines: list[str], name: str) -> str:
         try:
             return connection.execute(query, [str(sample)]).fetchall()[0][0]
         except duckdb.Error as error:
-            raise InputError(f"{name} is not a table of rows and columns. Save it as CSV.") from error
+            raise NoTable(f"{name} is not a table of rows and columns. Save it as CSV.") from error
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Any:

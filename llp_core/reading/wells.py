@@ -66,24 +66,21 @@ def parse_well(text: str) -> Well | None:
 
 
 def wells_in_names(names: Iterable[str]) -> dict[str, tuple[Well, str]]:
-    """The well inside each file name, and what is left of the name without well, site and ending.
+    """For each name that holds a well: that well, and what is left without well, site and file ending.
 
     Where names hold several things that look like wells, such as a plate called P01, the well is the one
-    that differs most between them. The result is empty unless every name holds a well.
+    that differs most between them.
     """
     names = list(names)
     readings = []
     for spelling in _INSIDE_NAMES:
-        found = [
-            [(well, match) for match in spelling.finditer(name) if (well := well_at(*match.groups()))]
+        found = {
+            name: [(well, match) for match in spelling.finditer(name) if (well := well_at(*match.groups()))]
             for name in names
-        ]
-        if names and all(found):
-            readings += [[matches[place] for matches in found] for place in (-1, 0)]
-    if not readings:
-        return {}
-    best = max(readings, key=lambda reading: len({well for well, _ in reading}))
-    return {name: (well, _rest_of(match)) for name, (well, match) in zip(names, best, strict=True)}
+        }
+        readings += [{name: hits[place] for name, hits in found.items() if hits} for place in (-1, 0)]
+    best = max(readings, key=lambda reading: (len(reading), len({well for well, _ in reading.values()})))
+    return {name: (well, _rest_of(match)) for name, (well, match) in best.items()}
 
 
 def _rest_of(match: re.Match[str]) -> str:

@@ -3,7 +3,10 @@
 import datetime
 import zipfile
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
+
+from python_calamine import CalamineWorkbook
 
 from llp_core.reading.limits import MAX_WORKBOOK_BYTES, refuse_above
 
@@ -16,22 +19,23 @@ def is_workbook(path: Path) -> bool:
         return stream.read(4) in (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 
 
-def sheets_of(path: Path, name: str) -> Iterator[tuple[str, Iterator[list[str]]]]:
-    """The title and the rows of each sheet that is not empty."""
-    from python_calamine import CalamineWorkbook
-
+def sheets_of(path: Path, name: str) -> Iterator[tuple[str, list[list[str]]]]:
+    """The title and the rows of each sheet that is not empty. A merged cell gives its value to all it covers."""
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
         refuse_above(MAX_WORKBOOK_BYTES, unpacked, "bytes when unpacked", name, "Save it as CSV.")
-    with (
-        path.open("rb") as stream,
-        CalamineWorkbook.from_filelike(stream, load_merged_cells=False) as workbook,
-    ):
+    has_merges = path.suffix.lower() != ".ods"
+    with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
         for title in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(title)
-            if sheet.height:
-                yield title, ([_as_shown(cell) for cell in row] for row in sheet.iter_rows())
+            sheet = workbook.get_sheet_by_name(title, load_merged_cells=has_merges)
+            rows = [[_as_shown(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+            for (top, left), (bottom, right) in sheet.merged_cell_ranges if has_merges and rows else []:
+                covered = range(len(rows))[top : bottom + 1], range(len(rows[0]))[left : right + 1]
+                for row, column in product(*covered):
+                    rows[row][column] = rows[top][left]
+            if rows:
+                yield title, rows
 
 
 def _as_shown(cell: object) -> str:

@@ -1,0 +1,41 @@
+import streamlit as st
+
+from llp_app.ui import session
+from llp_app.ui.cells_choices import choose_bags, choose_cells, choose_features, choose_labels
+from llp_app.ui.cells_opening import offer_ways_to_open
+from llp_app.ui.cells_receipt import show_columns, show_counts, show_set_aside
+from llp_app.ui.stored_widgets import show_refusal
+
+st.title("Cells")
+dataset_id = session.dataset_id()
+if dataset_id is None:
+    st.markdown("Start with a table that has a row for each cell and a column for each measurement.")
+    offer_ways_to_open()
+    st.stop()
+
+with st.expander("Open other cells", icon=":material/folder_open:", key=f"open_other_{dataset_id}"):
+    offer_ways_to_open()
+
+cells, settings = session.cells(), session.settings()
+show_counts(cells)
+with st.container():
+    show_refusal()
+groups, labels = st.columns(2, gap="large")
+with groups:
+    choose_bags(cells)
+with labels:
+    choose_labels(cells, settings)
+show_set_aside(cells)
+
+with st.expander("Remove a channel or other features", icon=":material/filter_alt_off:", key="features"):
+    choose_features(cells, settings)
+with st.expander(f"Leave out {cells.bag_word}s or cells", icon=":material/block:", key="leaving_out"):
+    choose_cells(cells, settings)
+with st.expander("All columns", icon=":material/view_column:", key="columns", on_change="rerun") as columns:
+    if columns.open:
+        show_columns(cells)
+
+if settings.train_on_labels and settings.proportions is None:
+    session.next_step("pages/train.py", "Train on these labels")
+else:
+    session.next_step("pages/proportions.py", "Next: proportions")
