@@ -1,4 +1,4 @@
-"""Bags drawn afresh from a task's real cells: a sound plate, and the ways in which real plates are spoiled."""
+"""Bags drawn afresh from a task's real cells: a sound plate, and the ways real plates are spoiled."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -48,6 +48,7 @@ class ProportionModel(BaseEstimator, ABC):
 
     SETTINGS: ClassVar[dict[str, Setting]] = {}
     MAX_TRAINING_CELLS: ClassVar[int] = 20_000
+    MAX_TRAINING_VALUES: ClassVar[int] = 90_000_000
     MAX_UNLABELLED_CELLS: ClassVar[int] = 20_000
 
     tolerance: float
@@ -97,9 +98,12 @@ class ProportionModel(BaseEstimator, ABC):
             raise InputError(
                 "There is nothing to learn from: no cell has a label or a bag with known shares."
             )
-        rows = training_rows(bags, labels, self.MAX_TRAINING_CELLS, rng)
+        affordable = self.MAX_TRAINING_VALUES // X.shape[1]
+        rows = training_rows(bags, labels, min(self.MAX_TRAINING_CELLS, affordable), rng)
         others = np.flatnonzero(~informed)
-        others = np.sort(rng.choice(others, min(len(others), self.MAX_UNLABELLED_CELLS), replace=False))
+        others = np.sort(
+            rng.choice(others, min(len(others), self.MAX_UNLABELLED_CELLS, affordable), replace=False)
+        )
         used_bags = np.setdiff1d(bags[rows], [UNKNOWN])
 
         raw = X[rows]

@@ -21,8 +21,9 @@ def bag_means(values: np.ndarray, bags: np.ndarray, n_bags: int) -> np.ndarray:
 def match_shares(
     probabilities: np.ndarray, bags: np.ndarray, proportions: np.ndarray, tolerance: float | np.ndarray
 ) -> np.ndarray:
-    """(cells, classes) probabilities that also use each bag's shares. `tolerance` is one number, or one a bag.
+    """(cells, classes) probabilities that also use each bag's shares.
 
+    `tolerance` is one number, or one a bag.
     By Bayes' rule, the bag's shares take the place of those of all cells together; they are believed to the
     degree 1 - tolerance. Where the bag's mean probabilities are then still further than `tolerance` from its
     shares, its odds are shifted until they are not, but by no more than a factor of 1 / tolerance. So

@@ -6,7 +6,7 @@ import numpy as np
 
 from llp_core.matrix import row_chunks
 from llp_core.models.auto.learner import Learner, centred
-from llp_core.models.auto.logistic import fit_logistic
+from llp_core.models.auto.logistic import Round, fit_logistic
 from llp_core.models.base import Weights
 
 CELLS_FOR_MOMENTS = 5_000
@@ -20,15 +20,14 @@ class Additive(Learner):
     shares, and in each later round by the size of its slopes.
 
     RAMPS : the quantiles at which the other stretches lie
-    ROUNDS : the prior variance and the decisiveness of each round
     """
 
     TITLE = "Telling features"
     TRUST = 4
     MAX_CELLS = 10_000
-    MAX_TERMS: ClassVar[int] = 600
+    MAX_TERMS: ClassVar[int] = 500
     RAMPS: ClassVar[tuple[float, ...]] = (0.2, 0.5, 0.8)
-    ROUNDS: ClassVar[tuple[tuple[float, float], ...]] = ((1.5, 0.1), (1.5, 0.1))
+    ROUNDS: ClassVar[tuple[Round, ...]] = (Round(1.5, 0.1), Round(1.5, 0.1))
 
     def __init__(self, features: np.ndarray) -> None:
         self.features = features
@@ -53,10 +52,12 @@ class Additive(Learner):
         basis = _terms(weights, self.features)
         basis -= basis.mean(axis=0)
         basis /= self.spreads[terms]
-        relevance, slopes = relevance[terms] + 1e-12, None
-        for variance, decisiveness in self.ROUNDS:
-            variances = variance * (relevance / relevance.sum() + 1e-7)
-            slopes = fit_logistic(basis, priors, variances, decisiveness=decisiveness, start=slopes)
+        relevance, slopes = relevance[terms] + 1e-12, np.zeros((len(priors), len(terms)))
+        for settings in self.ROUNDS:
+            parts = relevance / relevance.sum() + 1e-7
+            slopes = fit_logistic(
+                basis, priors, settings, relevance=parts, basis_variances=np.ones_like(parts), start=slopes
+            )
             relevance = np.linalg.norm(slopes, axis=0) + 1e-12
         return {**weights, "slopes": slopes / self.spreads[terms]}
 
@@ -80,17 +81,17 @@ class SharpAdditive(Additive):
 
     TITLE = "Sharp boundaries"
     TRUST = 2
-    MAX_CELLS = 60_000
-    ROUNDS = ((1.5, 0.1), (2, 0.1), (5, 0.3))
+    MAX_CELLS = 50_000
+    ROUNDS = (Round(1.5, 0.1), Round(2, 0.1), Round(5, 0.3, counting=2))
 
 
 class SparseLinear(Additive):
     TITLE = "Straight boundaries"
     TRUST = 1
-    MAX_CELLS = 60_000
+    MAX_CELLS = 120_000
     MAX_TERMS = 2_000
     RAMPS = ()
-    ROUNDS = ((2, 0.1), (3, 0.3))
+    ROUNDS = (Round(2, 0.1), Round(3, 0.3, counting=1))
 
 
 def _terms(weights: Weights, features: np.ndarray) -> np.ndarray:

@@ -17,14 +17,15 @@ class Discriminant(Learner):
     """
 
     TITLE = "Clouds of cells"
-    MAX_CELLS = 20_000
+    MAX_CELLS = 60_000
 
     def __init__(self, features: np.ndarray) -> None:
-        cells = features - features.mean(axis=0)
-        self.axes, variances = principal_axes(cells)
-        self.components = cells @ self.axes
-        self.gains = 1 / (variances + RIDGE * variances.sum()) / len(cells)
-        self.leverages = np.minimum(self.components**2 @ self.gains, 0.99)
+        self.axes, variances = principal_axes(features)
+        self.components = features @ self.axes
+        self.gains = 1 / (variances + RIDGE * variances.sum()) / len(features)
+        self.leverages = np.minimum(
+            np.einsum("ij,ij,j->i", self.components, self.components, self.gains), 0.99
+        )
 
     def fit(self, priors: np.ndarray) -> Weights:
         slopes, scores = self._regress(priors)

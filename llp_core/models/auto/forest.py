@@ -15,7 +15,7 @@ FLOOR = 0.02
 def fit_forest(
     features: np.ndarray, labels: np.ndarray, rng: np.random.Generator
 ) -> tuple[Weights, np.ndarray]:
-    """The forest for soft `labels` (classes, cells), and each cell's scores by the trees that never saw it."""
+    """The forest for soft `labels` (classes, cells), and each cell's scores by the trees without it."""
     from sklearn.tree import ExtraTreeRegressor
 
     n_cells, pooled = len(features), labels.mean(axis=1, keepdims=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from llp_core.models.auto.learner import Learner, agreement, centred, principal_axes, squared_distances
-from llp_core.models.auto.logistic import fit_logistic
+from llp_core.models.auto.logistic import Round, fit_logistic
 from llp_core.models.base import Weights
 
 CELLS_FOR_AXES = 4_000
@@ -18,12 +18,13 @@ class SpectralLogistic:
         self.projection = mixing @ axes / np.sqrt(variances.sum())
         self.basis, self.variances = columns @ self.projection, variances / variances.sum()
 
-    def fit(self, priors: np.ndarray, variance: float, decisiveness: float) -> np.ndarray:
+    def fit(self, priors: np.ndarray, *rounds: Round) -> np.ndarray:
         """(classes, columns) slopes."""
-        variances = np.full(len(self.variances), variance)
-        slopes = fit_logistic(
-            self.basis, priors, variances, decisiveness=decisiveness, basis_variances=self.variances
-        )
+        slopes, alike = np.zeros((len(priors), len(self.variances))), np.ones_like(self.variances)
+        for settings in rounds:
+            slopes = fit_logistic(
+                self.basis, priors, settings, relevance=alike, basis_variances=self.variances, start=slopes
+            )
         return slopes @ self.projection.T
 
 
@@ -36,11 +37,10 @@ class GaussianKernel(Learner):
 
     def __init__(self, features: np.ndarray) -> None:
         self.kernel = _kernel(features[: self.LANDMARKS], np.ones(features.shape[1]), sharpness=1.5)
-        likeness = _likeness(self.kernel, features)
-        self.model = SpectralLogistic(likeness, _inverse_root(likeness[: self.LANDMARKS]))
+        self.model = _nystroem(self.kernel, features)
 
     def fit(self, priors: np.ndarray) -> Weights:
-        return {**self.kernel, "slopes": self.model.fit(priors, variance=2, decisiveness=0.1)}
+        return {**self.kernel, "slopes": self.model.fit(priors, Round(2, 0.1), Round(10, 0.4, counting=4))}
 
     @staticmethod
     def scores(weights: Weights, features: np.ndarray) -> np.ndarray:
@@ -48,7 +48,7 @@ class GaussianKernel(Learner):
 
 
 class FocusedKernel(Learner):
-    """Kernel ridge regression that stretches each feature by how steeply the last fit changed along it.
+    """A Gaussian kernel that stretches each feature by how steeply a quick ridge fit changes along it.
 
     It finds a few features that matter only together, which the other learners miss.
     """
@@ -69,9 +69,8 @@ class FocusedKernel(Learner):
         stretch = agreement(cells, their_targets) ** 0.25
         for _ in range(self.ROUNDS):
             stretch = self._steepness(self._regress(cells, their_targets, stretch)) ** 0.75
-        weights = self._regress(self.features, targets, stretch)
-        weights["slopes"] /= np.sqrt(priors.mean(axis=1, keepdims=True) + 1e-3)
-        return weights
+        kernel = _kernel(self.landmarks, stretch, sharpness=1)
+        return {**kernel, "slopes": _nystroem(kernel, self.features).fit(priors, Round(3, 0.25, counting=1))}
 
     scores = staticmethod(GaussianKernel.scores)
 
@@ -114,7 +113,7 @@ class Neighbourhoods(Learner):
         self.model = SpectralLogistic(links, scales[:, None] * modes[:, : self.MODES] * room)
 
     def fit(self, priors: np.ndarray) -> Weights:
-        return {**self.graph, "slopes": self.model.fit(priors, variance=2, decisiveness=0.2)}
+        return {**self.graph, "slopes": self.model.fit(priors, Round(4, 0.3))}
 
     @staticmethod
     def scores(weights: Weights, features: np.ndarray) -> np.ndarray:
@@ -146,7 +145,9 @@ def _likeness(kernel: Weights, features: np.ndarray) -> np.ndarray:
     return np.exp(np.negative(distances, out=distances), out=distances)
 
 
-def _inverse_root(gram: np.ndarray) -> np.ndarray:
-    values, vectors = np.linalg.eigh(gram)
+def _nystroem(kernel: Weights, features: np.ndarray) -> SpectralLogistic:
+    """The kernel's landmarks are the first of `features`."""
+    likeness = _likeness(kernel, features)
+    values, vectors = np.linalg.eigh(likeness[: likeness.shape[1]])
     kept = values > values[-1] * 1e-6
-    return vectors[:, kept] / np.sqrt(values[kept])
+    return SpectralLogistic(likeness, vectors[:, kept] / np.sqrt(values[kept]))

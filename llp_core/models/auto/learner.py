@@ -1,4 +1,4 @@
-"""What the learners inside `auto` share. Their scores and priors have classes in rows, which is far faster."""
+"""What the learners inside `auto` share. Scores and priors have classes in rows, which is far faster."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar
@@ -29,7 +29,7 @@ class Learner(ABC):
 
     @abstractmethod
     def fit(self, priors: np.ndarray) -> Weights:
-        """`priors` (classes, cells) holds what is known of each cell; a held-out cell has the pooled shares."""
+        """`priors` (classes, cells) is what is known of each cell: the pooled shares if it is held out."""
 
     @staticmethod
     @abstractmethod
@@ -37,15 +37,15 @@ class Learner(ABC):
         """(classes, cells): the evidence for each class, as a log likelihood ratio up to scale and bias."""
 
 
-def principal_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Unit axes (columns, axes) and the variance along each, largest first; at least one axis."""
-    n_rows, n_columns = centred.shape
+def principal_axes(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Unit axes (columns, axes) of centred cells and the variance along each, largest first; never none."""
+    n_rows, n_columns = cells.shape
     wide = n_columns > n_rows
-    variances, axes = eigh((centred @ centred.T if wide else centred.T @ centred) / n_rows, driver="evd")
+    variances, axes = eigh((cells @ cells.T if wide else cells.T @ cells) / n_rows, driver="evd")
     variances = np.maximum(variances[::-1], 1e-12)
     kept = max(1, np.count_nonzero(variances > max(variances[0] * NEGLIGIBLE_VARIANCE, 1e-9)))
     variances, axes = variances[:kept], np.ascontiguousarray(axes[:, ::-1][:, :kept])
-    return (centred.T @ axes / np.sqrt(variances * n_rows) if wide else axes), variances
+    return (cells.T @ axes / np.sqrt(variances * n_rows) if wide else axes), variances
 
 
 def squared_distances(cells: np.ndarray, landmarks: np.ndarray) -> np.ndarray:

@@ -63,7 +63,7 @@ class Lesson:
         return cls(features, centre, classes, priors, folds, judged, fair.take(judged, axis=1))
 
     def held_out_scores(self, learner: Learner) -> np.ndarray:
-        """(classes, judged cells), each from a fit that saw the cell but not its bag's shares or its label."""
+        """(classes, judged cells), each from a fit that saw neither its bag's shares nor its label."""
         scores = []
         for fold in self.folds:
             priors = self.priors[:, : learner.MAX_CELLS].copy()

@@ -1,10 +1,12 @@
 """How `auto` trains its learners, judges them on held-out cells, and blends them."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from llp_core.models.auto.additive import Additive, SharpAdditive, SparseLinear
+from llp_core.models.auto.blend import held_out_loss, weigh
 from llp_core.models.auto.discriminant import Discriminant
 from llp_core.models.auto.forest import fit_forest, forest_scores
 from llp_core.models.auto.kernels import FocusedKernel, GaussianKernel, Neighbourhoods
@@ -12,15 +14,16 @@ from llp_core.models.auto.learner import Learner
 from llp_core.models.auto.lesson import Lesson
 from llp_core.models.base import ProportionModel, Weights
 from llp_core.models.matching import DEFAULT_TOLERANCE
-from llp_core.models.mixture import fit_blend, mixture_loss, softmax_of_rows
+from llp_core.models.mixture import fit_blend
 from llp_core.models.training_set import TrainingSet
 from llp_core.progress import OnProgress, Progress, part_of
 
+# From the quickest to predict with to the slowest.
 LEARNERS: dict[str, type[Learner]] = {
-    "additive": Additive,
-    "sharp": SharpAdditive,
-    "linear": SparseLinear,
     "discriminant": Discriminant,
+    "linear": SparseLinear,
+    "sharp": SharpAdditive,
+    "additive": Additive,
     "kernel": GaussianKernel,
     "focused": FocusedKernel,
     "neighbourhoods": Neighbourhoods,
@@ -29,12 +32,13 @@ SCORERS: dict[str, Callable[[Weights, np.ndarray], np.ndarray]] = {
     **{name: learner.scores for name, learner in LEARNERS.items()},
     "forest": forest_scores,
 }
-SMALLEST_PART = 0.04
-FOREST_PART = 0.35
-MAX_CELLS_FOR_FOREST = 10_000
+FOREST_PART = 0.3
+MAX_CELLS_FOR_FOREST = 5_000
 ABSENT = 1e-12
 CELLS_IN_CACHE = 2_048
 CURVE = "Loss on held-out cells"
+
+Members = dict[str, Weights]
 
 
 class AutoModel(ProportionModel):
@@ -47,7 +51,7 @@ class AutoModel(ProportionModel):
     [0, 1]
     """
 
-    MAX_TRAINING_CELLS = 60_000
+    MAX_TRAINING_CELLS = 120_000
     MAX_UNLABELLED_CELLS = 0
 
     def __init__(self, tolerance: float = DEFAULT_TOLERANCE, random_state: int | None = None) -> None:
@@ -63,31 +67,19 @@ class AutoModel(ProportionModel):
         if np.ptp(data.cell_priors, axis=0).max() < 1e-6:
             return weights
         lesson = Lesson.of(data, self.tolerance, rng)
-        learners, scores, scales = _try_learners(lesson, part_of(on_progress, 0, 0.75))
-        kept, strengths = _blend(scores, lesson.judged_priors, np.array([each.TRUST for each in learners]))
-        blended = np.tensordot(strengths, scores[kept], 1)
-        strengths *= scales[kept]
-
-        members: dict[str, Weights] = {}
-        for done, index in enumerate(kept):
-            on_progress(Progress(0.75 + 0.15 * done / len(kept), "Training on every well"))
-            members[list(LEARNERS)[index]] = lesson.teach(learners[index], lesson.priors)
-        scale, biases = fit_blend(blended[None], lesson.judged_priors, np.ones(1))
-        if len(lesson.features) <= MAX_CELLS_FOR_FOREST and FOREST_PART:
+        trials = _try_learners(lesson, part_of(on_progress, 0, 0.75))
+        members, blended = _blend(trials, lesson, part_of(on_progress, 0.75, 0.9, "Training on every well"))
+        if len(lesson.features) <= MAX_CELLS_FOR_FOREST:
             on_progress(Progress(0.9, "Growing trees"))
-            labels = lesson.soft_labels(blended + biases[:, None])
-            members["forest"], out_of_bag = fit_forest(lesson.features[lesson.judged], labels, rng)
-            own_scale = fit_blend(out_of_bag[None], lesson.judged_priors)[0]
-            strengths = np.append((1 - FOREST_PART) * strengths, FOREST_PART * own_scale)
-            blended = (1 - FOREST_PART) * blended + strengths[-1] * out_of_bag
-            scale, biases = fit_blend(blended[None], lesson.judged_priors, np.ones(1))
+            members, blended = _with_forest(members, blended, lesson, rng)
+        (scale,), biases = fit_blend(blended[None], lesson.judged_priors, np.ones(1))
+        loss = held_out_loss(scale * blended + biases[:, None], lesson.judged_priors)
+        on_progress(Progress(0.99, "Calibrating", {CURVE: loss}))
 
         weights["biases"][lesson.classes] += biases
         weights |= {"centre": lesson.centre, "classes": lesson.classes}
-        for (name, member), strength in zip(members.items(), scale * strengths, strict=True):
-            weights["biases"][lesson.classes] -= strength * member.pop("zero", np.zeros((1, 1)))[:, 0]
+        for name, member in _scaled(members, scale).items():
             weights |= {f"{name}.{key}": value for key, value in member.items()}
-            weights[f"{name}.strength"] = np.array([strength], dtype=np.float32)
         return weights
 
     def _logits(self, features: np.ndarray) -> np.ndarray:
@@ -99,29 +91,60 @@ class AutoModel(ProportionModel):
                 members.setdefault(name, {})[part] = value
         for start in range(0, len(features) if members else 0, CELLS_IN_CACHE):
             cells = features[start : start + CELLS_IN_CACHE] - self.weights_["centre"]
-            blend = sum(member["strength"] * SCORERS[name](member, cells) for name, member in members.items())
+            blend = sum(
+                member["strength"] * (SCORERS[name](member, cells) - member["zero"])
+                for name, member in members.items()
+            )
             logits[start : start + len(cells), self.weights_["classes"]] += np.transpose(blend)
         return logits
 
 
-def _try_learners(lesson: Lesson, on_progress: OnProgress) -> tuple[list[Learner], np.ndarray, np.ndarray]:
-    """Every learner, and its calibrated scores (learners, classes, judged cells) from held-out folds."""
-    learners, all_scores, scales, priors = [], [], [], lesson.judged_priors
-    for done, kind in enumerate(LEARNERS.values()):
+@dataclass(frozen=True)
+class Trial:
+    """A learner, the scale that calibrates it, and its calibrated scores for the held-out cells."""
+
+    learner: Learner
+    scale: np.ndarray
+    scores: np.ndarray
+
+
+def _try_learners(lesson: Lesson, on_progress: OnProgress) -> dict[str, Trial]:
+    trials, best = {}, 0.0
+    for name, kind in LEARNERS.items():
         learner = kind(lesson.features[: kind.MAX_CELLS])
         scores = lesson.held_out_scores(learner)
-        scale, biases = fit_blend(scores[None], priors)
-        learners.append(learner)
-        all_scores.append(scale * scores)
-        scales.append(scale[0])
-        so_far = softmax_of_rows(np.mean(all_scores, axis=0) + np.log(priors.mean(axis=1, keepdims=True)))
-        loss = float(mixture_loss(so_far.T, priors.T).mean())
-        on_progress(Progress((done + 1) / len(LEARNERS), f"Trying: {kind.TITLE.lower()}", {CURVE: loss}))
-    return learners, np.array(all_scores), np.array(scales)
+        scale, biases = fit_blend(scores[None], lesson.judged_priors)
+        trials[name] = Trial(learner, scale, scale * scores)
+        best = min(best, held_out_loss(scale * scores + biases[:, None], lesson.judged_priors))
+        on_progress(Progress(len(trials) / len(LEARNERS), f"Trying: {kind.TITLE.lower()}", {CURVE: best}))
+    return trials
 
 
-def _blend(scores: np.ndarray, priors: np.ndarray, trust: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Which learners earn the time that they take to predict, and their weights."""
-    strengths = fit_blend(scores, priors, trust / trust.sum())[0]
-    kept = np.flatnonzero(strengths >= SMALLEST_PART * strengths.sum())
-    return kept, fit_blend(scores[kept], priors, trust[kept] / trust[kept].sum())[0]
+def _blend(trials: dict[str, Trial], lesson: Lesson, on_progress: OnProgress) -> tuple[Members, np.ndarray]:
+    """The learners that earn a weight, fitted to all cells, and the weighted sum of their held-out scores."""
+    scores = np.array([trial.scores for trial in trials.values()])
+    parts = weigh(scores, lesson.judged_priors, np.array([trial.learner.TRUST for trial in trials.values()]))
+    members: Members = {}
+    for (name, trial), part in zip(trials.items(), parts, strict=True):
+        if part:
+            on_progress(Progress(len(members) / np.count_nonzero(parts)))
+            members[name] = {**lesson.teach(trial.learner, lesson.priors), "strength": part * trial.scale}
+    return members, np.tensordot(parts, scores, 1)
+
+
+def _with_forest(
+    members: Members, blended: np.ndarray, lesson: Lesson, rng: np.random.Generator
+) -> tuple[Members, np.ndarray]:
+    """The forest learns from the blend and so cannot be judged against it; it gets a fixed part."""
+    biases = fit_blend(blended[None], lesson.judged_priors, np.ones(1))[1]
+    labels = lesson.soft_labels(blended + biases[:, None])
+    forest, out_of_bag = fit_forest(lesson.features[lesson.judged], labels, rng)
+    strength = FOREST_PART * fit_blend(out_of_bag[None], lesson.judged_priors)[0]
+    members = _scaled(members, 1 - FOREST_PART) | {
+        "forest": {**forest, "strength": strength, "zero": np.zeros(1)}
+    }
+    return members, (1 - FOREST_PART) * blended + strength * out_of_bag
+
+
+def _scaled(members: Members, factor: float) -> Members:
+    return {name: {**member, "strength": factor * member["strength"]} for name, member in members.items()}

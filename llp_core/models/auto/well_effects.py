@@ -12,7 +12,6 @@ CELLS_FOR_SPREAD = 6_000
 CELLS_FOR_FULL_WEIGHT = 30
 SIGNIFICANCE = 4
 SIGNAL_POWER = 1.5
-JITTER = 1.0
 
 
 def scatter_well_effects(
@@ -52,13 +51,13 @@ def scatter_well_effects(
     scatter = (residuals**2).sum(axis=0) / freedom
     if not _exceeds_sampling(scatter / sampling, freedom):
         return
-    effects = _effect_variances(scatter, sampling, spreads)
+    effects = _effect_variances(scatter, sampling, np.column_stack([(axes**2).sum(axis=0), spreads]))
     signal = np.array([_signal_variances(row, effects + sampling, spreads) for row in explained])
     unwanted = residuals * effects / (effects + sampling)
     unwanted += contrasts @ (explained * effects / (effects + sampling + signal.reshape(explained.shape)))
 
     shifts = (unwanted / weights @ axes.T).astype(np.float32)
-    draws = rng.standard_normal((2_000, len(effects))) * np.sqrt(effects / (weights**2).mean()) * JITTER
+    draws = rng.standard_normal((2_000, len(effects))) * np.sqrt(effects / (weights**2).mean())
     jitter = (draws @ axes.T).astype(np.float32)
     for chunk in row_chunks(features):
         rows = members[chunk]
@@ -68,6 +67,9 @@ def scatter_well_effects(
 def _axes_within_bags(deviations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Variances come from other cells than the axes do; in a wide table they would otherwise be too small."""
     axes = principal_axes(deviations[::2])[0]
+    # What lies outside those axes is described feature by feature.
+    outside = np.eye(len(axes), dtype=np.float32) - axes @ axes.T
+    axes = np.hstack([axes, outside[:, outside.diagonal() > 1e-3]])
     return axes, ((deviations[1::2] @ axes) ** 2).mean(axis=0, dtype=np.float64) + 1e-6
 
 
@@ -76,9 +78,9 @@ def _exceeds_sampling(ratios: np.ndarray, freedom: int) -> bool:
     return bool(np.minimum(ratios, 4).mean() - 1 > SIGNIFICANCE * np.sqrt(2 / freedom / len(ratios)))
 
 
-def _effect_variances(scatter: np.ndarray, sampling: np.ndarray, spreads: np.ndarray) -> np.ndarray:
-    """The variance of well effects along each axis: a constant, plus a part in step with the cells' spread."""
-    design, expected = np.column_stack([np.ones_like(spreads), spreads]), sampling + np.median(scatter)
+def _effect_variances(scatter: np.ndarray, sampling: np.ndarray, design: np.ndarray) -> np.ndarray:
+    """The variance of well effects along each axis: a constant, plus a part in step with the spread."""
+    expected = sampling + np.median(scatter)
     for _ in range(5):
         excess = np.minimum(scatter, 5 * expected) - sampling
         effects = design @ nnls(design / expected[:, None], excess / expected)[0]
