@@ -7,7 +7,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from llp_app.failures import explain
-from llp_app.ui.sidebar import show_sidebar
+from llp_app.ui.sidebar import ICON, show_sidebar
 from llp_app.ui.text import show_error
 from llp_app.visitors import WorkspaceCookie
 from llp_core.errors import InputError
@@ -18,7 +18,8 @@ def page(name: str, title: str, icon: str) -> st.Page:
 
 
 def main() -> None:
-    st.set_page_config(page_title="CytoLLP", layout="wide")
+    # Without an icon of our own, the browser would fetch each page's from Google.
+    st.set_page_config(page_title="CytoLLP", page_icon=ICON, layout="wide")
     current = st.navigation(
         {
             "Label your cells": [

@@ -13,5 +13,6 @@ def explain(error: BaseException) -> str:
     if isinstance(error, OSError):
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             return "The disk is full. Nothing that was finished is lost. Free some space, then try again."
-        return f"{error.filename or 'A file'} cannot be used: {error.strerror or error}."
+        cause = error.strerror or error
+        return f"{error.filename or 'A file'} cannot be used: {cause}. Check its name, rights and disk space."
     return f"CytoLLP met an unexpected error ({type(error).__name__}: {error}). Your data is unchanged."

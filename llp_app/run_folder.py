@@ -47,8 +47,8 @@ def write_labelled_plate(plate: Plate, labellings: dict[str, Labelling], folder:
     plate.layout.write(stored / "layout.json")
     np.savez(stored / "cells.npz", bags=plate.bags, excluded=plate.excluded)
     for name, labelling in labellings.items():
-        arrays = {**vars(labelling), **asdict(labelling.shares)}
-        del arrays["shares"]
+        arrays = asdict(labelling)
+        arrays |= arrays.pop("shares")
         np.savez(stored / f"labels_{name}.npz", allow_pickle=False, **arrays)
 
 

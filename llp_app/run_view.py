@@ -8,7 +8,7 @@ import pandas as pd
 
 from llp_app.figures.style import NEUTRAL, colour
 from llp_app.run_folder import Run
-from llp_core.labelling import Labelling, bags_table, cells_table
+from llp_core.labelling import Labelling, bags_table, cells_table, class_counts
 from llp_core.models.registry import MODELS
 from llp_core.models.training_set import UNKNOWN, sample_rows
 from llp_core.plate import Plate
@@ -68,8 +68,7 @@ class RunView:
 
     @cached_property
     def class_counts(self) -> dict[str, int]:
-        counts = np.bincount(self.labels + 1, minlength=len(self.classes) + 1)[1:]
-        return dict(zip(self.classes, counts.tolist(), strict=True))
+        return class_counts(self.labels, self.classes)
 
     @cached_property
     def n_unassigned(self) -> int:
@@ -84,6 +83,15 @@ class RunView:
         """The rows of the cells that take part, the least certain first."""
         rows = self.plate.rows
         return rows[np.argsort(self.labelling.confidence[rows], kind="stable")]
+
+    @cached_property
+    def most_typical(self) -> dict[str, np.ndarray]:
+        """The rows of each class's cells, first those whose morphology alone speaks most for it."""
+        members = {name: np.flatnonzero(self.labels == index) for index, name in enumerate(self.classes)}
+        return {
+            name: rows[np.argsort(-self.labelling.morphology[rows, index])]
+            for index, (name, rows) in enumerate(members.items())
+        }
 
     @cached_property
     def in_random_order(self) -> np.ndarray:

@@ -4,12 +4,19 @@ import shlex
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+import numpy as np
+
 from llp_app.model_settings import as_typed
 from llp_app.run_view import RunView
 from llp_core.evaluation.metrics import Estimate
 from llp_core.evaluation.verdict import Verdict
+from llp_core.labelling import class_counts
 from llp_core.models.registry import MODELS
 from llp_core.summary import ModelMetrics, RunSummary
+
+
+def counted(labels: np.ndarray, classes: list[str]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in class_counts(labels, classes).items())
 
 
 def with_interval(estimate: Estimate) -> str:
@@ -30,10 +37,7 @@ def verdict_figures(verdict: Verdict, classes: Sequence[str]) -> list[str]:
         if recall
     ]
     terms = " These are its specificity and sensitivity." if len(classes) == len(found) == 2 else ""
-    return [
-        f"{source}, the model finds {', '.join(found)}.{terms} "
-        f"Balanced accuracy: {with_interval(verdict.balanced_accuracy)}."
-    ]
+    return [f"{source}, the model finds {', '.join(found)}.{terms}"]
 
 
 def accuracies(metrics: ModelMetrics, bag_word: str) -> list[tuple[str, float, str]]:

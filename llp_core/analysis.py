@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from itertools import pairwise
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from llp_core.embedding import principal_components
 from llp_core.errors import InputError
@@ -49,6 +50,8 @@ class Analysis:
     known_labels: np.ndarray
 
 
+# BLAS threads spin while they wait, which made a fit 13 times slower on a computer busy with other work.
+@threadpool_limits.wrap(1, user_api="blas")
 def analyse(dataset: Dataset, settings: Settings, on_progress: OnProgress = ignore_progress) -> Analysis:
     on_progress(Progress(0.0, "Preparing"))
     models = configured_models(settings)

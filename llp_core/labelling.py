@@ -55,6 +55,11 @@ class Labelling:
         return np.select(list(conditions.values()), [STATUSES.index(status) for status in conditions], 0)
 
 
+def class_counts(labels: np.ndarray, classes: list[str]) -> dict[str, int]:
+    counts = np.bincount(labels[labels != NO_LABEL], minlength=len(classes))
+    return dict(zip(classes, counts.tolist(), strict=True))
+
+
 def cells_table(
     plate: Plate, labelling: Labelling, policy: LabelPolicy, rows: np.ndarray | None = None
 ) -> pa.Table:

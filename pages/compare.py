@@ -18,12 +18,11 @@ from llp_app.run_view import categories
 from llp_app.ui import session
 from llp_app.ui.charts import in_columns, show_chart
 from llp_app.ui.embedding import choose_layout
-from llp_app.ui.runs import finished_runs, job_titles, open_run, require_run, view_of
+from llp_app.ui.runs import finished_runs, heading, job_titles, open_run, require_run, view_of
 from llp_app.ui.tables import show_overview
 from llp_app.ui.text import plain
 
-st.title("Compare")
-job = require_run()
+job = require_run(heading("Compare"))
 others = [other for other in finished_runs(session.dataset_id()) if other != job]
 titles = job_titles([job, *others])
 added = (

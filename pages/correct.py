@@ -9,12 +9,11 @@ from llp_app.ui.cell_pictures import choose_pictures
 from llp_app.ui.correcting import ask_about_one_cell, offer_classes, undo
 from llp_app.ui.downloads import download
 from llp_app.ui.embedding import show_embedding
-from llp_app.ui.runs import change_policy, require_view, start_run
+from llp_app.ui.runs import change_policy, heading, require_view, start_run
 from llp_app.ui.text import show_warning
 from llp_core.preparation import latest_corrections
 
-st.title("Correct")
-job, view = require_view()
+job, view = require_view(heading("Correct"))
 settings = session.settings()
 corrections = settings.corrections
 purposes = Counter(correction.purpose for correction in latest_corrections(corrections).values())

@@ -3,11 +3,10 @@ import streamlit as st
 from llp_app.ui.embedding import show_embedding
 from llp_app.ui.findings import show_examples, show_features, show_selection
 from llp_app.ui.plate_view import show_plate
-from llp_app.ui.runs import require_labels
+from llp_app.ui.runs import heading, require_labels
 from llp_app.ui.treatments import show_treatments
 
-st.title("Explore")
-job, view = require_labels()
+job, view = require_labels(heading("Explore"))
 
 plate, treatments, cell_map, features, examples = st.tabs(
     ["Plate", "Treatments", "Map of cells", "What the model used", "Example cells"],

@@ -10,14 +10,13 @@ from llp_app.run_folder import SUMMARY
 from llp_app.ui.charts import show_chart
 from llp_app.ui.downloads import download, show_label_downloads
 from llp_app.ui.embedding import show_embedding
-from llp_app.ui.runs import offer_unsupported_labels, require_view
+from llp_app.ui.runs import heading, offer_unsupported_labels, require_view
 from llp_app.ui.tables import show_bags, show_cells
 from llp_app.ui.text import plain
 from llp_app.ui.verdict import show_verdict
 from llp_app.wording import accuracies, methods_paragraph, repeat_command
 
-st.title("Results")
-job, view = require_view()
+job, view = require_view(heading("Results"))
 run, plate, labelling = view.run, view.plate, view.labelling
 word = plate.layout.bag_word
 
@@ -26,9 +25,9 @@ if labelling.verdict == "unsupported":
     offer_unsupported_labels(job, view.policy)
 
 if not view.withheld:
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, gap="medium"):
         for name, count in view.class_counts.items():
-            st.metric(f"Cells labelled {plain(name)}", f"{count:,}", width="content")
+            st.metric(f"Labelled {plain(name)}", f"{count:,}", width="content")
         for title, count in [
             ("Unassigned", view.n_unassigned),
             ("Left out", len(plate.bags) - len(plate.rows)),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from llp_app.cli.terminal import (
+    WITHHELD,
     BagColumns,
     CellFiles,
     Exclude,
@@ -14,10 +15,11 @@ from llp_app.cli.terminal import (
     MinConfidence,
     Overwrite,
     progress_bar,
+    refuse_to_overwrite,
     temporary_dataset,
 )
 from llp_app.model_settings import as_typed, parse_setting
-from llp_core.errors import InputError
+from llp_core.errors import InputError, some_of
 from llp_core.models.registry import MODELS, make_model
 from llp_core.progress import Progress, part_of
 
@@ -94,13 +96,7 @@ def fit(
     from llp_core.storage import filling
     from llp_core.summary import RunSummary
 
-    def refuse_to_overwrite() -> None:
-        if not overwrite and (taken := [name for name in ENTRIES if (out / name).exists()]):
-            raise InputError(f"{out} already holds {taken[0]}. Choose another --out, or add --overwrite.")
-
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file. Give a folder as --out.")
-    refuse_to_overwrite()
+    refuse_to_overwrite(out, ENTRIES, overwrite)
     earlier = RunSummary.read(repeat) if repeat else None
     settings = earlier.settings if earlier else Settings()
     settings = _changed(
@@ -147,7 +143,7 @@ def fit(
         with filling(out, last=SUMMARY) as scratch:
             write_run(analysis, scratch)
             # Another fit may have finished into the same folder meanwhile.
-            refuse_to_overwrite()
+            refuse_to_overwrite(out, ENTRIES, overwrite)
     _print_outcome(analysis.summary, out)
 
 
@@ -176,7 +172,7 @@ def _models(chosen: dict[str, dict[str, Any]], assignments: list[str]) -> dict[s
         name, _, setting = target.partition(".")
         if name not in models:
             raise InputError(
-                f"--set {assignment} names no chosen model. Write it like --model psvm --set psvm.C=10."
+                f"--set {assignment} names no chosen model. Write: --model psvm --set psvm.C=10."
             )
         models[name][setting] = parse_setting(name, setting, typed)
     return models
@@ -184,7 +180,7 @@ def _models(chosen: dict[str, dict[str, Any]], assignments: list[str]) -> dict[s
 
 def _print_outcome(summary: "RunSummary", out: Path) -> None:
     print(
-        f"{summary.n_cells:,} cells, {len(summary.features):,} features; classes: {', '.join(summary.classes)}."
+        f"{summary.n_cells:,} cells, {len(summary.features):,} features, classes {some_of(summary.classes)}."
     )
     for note in summary.notes:
         print(note)
@@ -195,5 +191,5 @@ def _print_outcome(summary: "RunSummary", out: Path) -> None:
         if metrics.scores:
             print(f"  Accuracy on held-out cells, from morphology alone: {metrics.scores.accuracy.value:.3f}")
     if summary.verdict == "unsupported" and not summary.settings.policy.keep_unsupported:
-        print("predicted_class is left empty. Add --keep-unsupported to get the labels all the same.")
+        print(WITHHELD)
     print(f"Wrote cells.csv, bags.csv and run.json in {out}")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from llp_app.cli.terminal import (
+    WITHHELD,
     BagColumns,
     CellFiles,
     KeepUnsupported,
@@ -59,14 +60,12 @@ def predict(
 
     print(f"The model's verdict is {verdict.status}. {verdict.headline}")
     if verdict.status == "unsupported" and not keep_unsupported:
-        print("predicted_class is left empty. Add --keep-unsupported to get the labels all the same.")
+        print(WITHHELD)
     for task in [*outcome.skipped, *outcome.labelled]:
         flagged = pd.read_parquet(task.folder / "bags.parquet")[UNLIKE_TRAINING]
         if flagged.any():
             print(f"{task.name}: {flagged.sum()} of {len(flagged)} bags are unlike the training data.")
-    print(
-        f"Labelled {len(outcome.labelled)} of {len(tasks)} plates; skipped {len(outcome.skipped)} as finished."
-    )
+    print(f"Labelled {len(outcome.labelled)} of {len(tasks)} plates; {len(outcome.skipped)} done before.")
     if outcome.labelled or outcome.skipped:
         print(f"Wrote cells.csv and bags.csv in {out}")
     if outcome.failures:

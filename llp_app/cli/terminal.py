@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from llp_core.errors import InputError
 from llp_core.progress import OnProgress, Progress
 
 if TYPE_CHECKING:
     from llp_core.reading.dataset import Dataset
+
+WITHHELD = "predicted_class is left empty. Add --keep-unsupported to get the labels all the same."
 
 CellFiles = Annotated[list[Path], typer.Argument(metavar="CELLS...", help="Files, folders or a zip.")]
 BagColumns = Annotated[
@@ -28,6 +31,13 @@ MinConfidence = Annotated[
     float | None, typer.Option(min=0, max=1, help="Leave cells less certain than this unassigned.")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace results that are already there.")]
+
+
+def refuse_to_overwrite(out: Path, entries: Sequence[str], overwrite: bool) -> None:
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file. Give a folder as --out.")
+    if not overwrite and (taken := [name for name in entries if (out / name).exists()]):
+        raise InputError(f"{out} already holds {taken[0]}. Choose another --out, or add --overwrite.")
 
 
 @contextmanager

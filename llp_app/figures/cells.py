@@ -30,9 +30,9 @@ def well_picture(points: np.ndarray, colours: pd.Series, axis_titles: Sequence[s
     return figure.update_yaxes(autorange="reversed", scaleanchor="x")
 
 
-def linked_maps(points: np.ndarray, panels: Mapping[str, pd.Series], columns: int = 3) -> go.Figure:
+def linked_maps(points: np.ndarray, panels: Mapping[str, pd.Series]) -> go.Figure:
     """The same points coloured in several ways. Zooming into one panel zooms into all."""
-    columns = min(columns, len(panels))
+    columns = len(panels) if len(panels) <= 4 else 3
     rows = -(-len(panels) // columns)
     figure = make_subplots(
         rows,
@@ -50,7 +50,7 @@ def linked_maps(points: np.ndarray, panels: Mapping[str, pd.Series], columns: in
             listed.add(trace.name)
     figure.update_annotations(font_size=13)
     figure.update_xaxes(matches="x", visible=False).update_yaxes(matches="y", visible=False)
-    return styled(figure, height=60 + 340 * rows, legend={"y": 0, "yanchor": "top"})
+    return styled(figure, height=60 + 300 * rows, legend={"y": 0, "yanchor": "top"})
 
 
 def _traces(points: np.ndarray, colours: pd.Series) -> list[go.Scattergl]:

@@ -1,7 +1,6 @@
 """Values laid out as the wells of a plate."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -9,7 +8,8 @@ import plotly.graph_objects as go
 from llp_app.figures.style import DIVERGING, FAINT, SEQUENTIAL, all_escaped, escaped, model_colour, styled
 from llp_core.reading.wells import Well, plate_shape
 
-HEIGHT = 430
+HEIGHT = 400
+EMPTY_WELL = "rgba(140, 146, 155, 0.08)"
 
 
 def plate_map_figure(
@@ -24,47 +24,47 @@ def plate_map_figure(
 ) -> go.Figure:
     """A heat map of one value a well; a well without a value is an empty square.
 
-    Wells are markers, not heat-map cells, so that they can be clicked: a point's `customdata` is its place in
-    `wells`.
+    A heat map cannot be clicked, so unseen markers lie on it: a point's `customdata` is its place in `wells`.
     """
     n_rows, n_columns = plate_shape(wells)
-    values = np.asarray(values, dtype=float)
-    size = (HEIGHT - 70) / n_rows * 0.86
-    rows, columns = np.array([[well.row for well in wells], [well.column + 1 for well in wells]])
-    labels = np.array(all_escaped(names or [well.name for well in wells]))
-    every_row, every_column = np.indices((n_rows, n_columns)).reshape(2, -1)
-    background = {"size": size, "symbol": "square", "color": "rgba(140, 146, 155, 0.08)"}
-    figure = go.Figure(go.Scatter(x=every_column + 1, y=every_row, marker=background, hoverinfo="skip"))
-
-    def add_wells(shown: np.ndarray, hover: str, **marker: Any) -> None:
-        figure.add_scatter(
-            x=columns[shown],
-            y=rows[shown],
-            text=labels[shown],
-            customdata=np.flatnonzero(shown).tolist(),
-            marker={"size": size, "symbol": "square", **marker},
-            hovertemplate=f"%{{text}}: {hover}<extra></extra>",
-            unselected_marker_opacity=0.55,
-        )
-
-    known = ~np.isnan(values)
-    add_wells(~known, "not known", color=FAINT)
-    add_wells(
-        known,
-        f"%{{marker.color:{number_format}}}",
-        color=values[known],
+    rows, columns = np.array([[well.row for well in wells], [well.column for well in wells]])
+    present, grid = np.zeros((n_rows, n_columns)), np.full((n_rows, n_columns), np.nan)
+    present[rows, columns], grid[rows, columns] = 1, values
+    gap = 2 if n_rows <= 16 else 1
+    squares = {"x0": 1, "xgap": gap, "ygap": gap, "hoverinfo": "skip"}
+    figure = go.Figure()
+    figure.add_heatmap(
+        z=present, zmin=0, zmax=1, colorscale=[[0, EMPTY_WELL], [1, FAINT]], showscale=False, **squares
+    )
+    figure.add_heatmap(
+        z=grid,
         colorscale=DIVERGING if diverging else SEQUENTIAL,
-        cmin=limits[0] if limits else None,
-        cmax=limits[1] if limits else None,
+        zmin=limits[0] if limits else None,
+        zmax=limits[1] if limits else None,
         colorbar={
             "title": {"text": escaped(title), "side": "right"},
             "tickformat": number_format,
             "thickness": 14,
+            "len": 0.8,
         },
+        **squares,
+    )
+    shown = [
+        "not known" if np.isnan(value) else format(value, number_format) for value in grid[rows, columns]
+    ]
+    labels = all_escaped(names or [well.name for well in wells])
+    figure.add_scatter(
+        x=columns + 1,
+        y=rows,
+        mode="markers",
+        text=[f"{label}: {value}" for label, value in zip(labels, shown, strict=True)],
+        customdata=list(range(len(wells))),
+        marker={"size": HEIGHT / n_rows / 3, "color": "rgba(0, 0, 0, 0)"},
+        selected_marker_color="#D55E00",
+        hoverinfo="text",
     )
     axis = {"showgrid": False, "zeroline": False, "fixedrange": True, "constrain": "domain"}
     row_names = [Well(row, 0).name.rstrip("0123456789") for row in range(n_rows)]
-    figure.update_traces(mode="markers")
     figure.update_xaxes(range=[0.4, n_columns + 0.6], side="top", dtick=1 if n_columns <= 24 else 2, **axis)
     figure.update_yaxes(
         range=[n_rows - 0.4, -0.6], tickvals=list(range(n_rows)), ticktext=row_names, scaleanchor="x", **axis

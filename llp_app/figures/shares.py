@@ -72,7 +72,7 @@ def shares_by_treatment(
         marker={"color": NEUTRAL, "size": 5, "opacity": 0.7},
         hoveron="points",
         hovertemplate="%{text}: %{y:.1%}<extra></extra>",
-        name="single wells",
+        showlegend=False,
     )
     figure.add_scatter(
         x=all_escaped(groups.index),
@@ -80,7 +80,8 @@ def shares_by_treatment(
         error_y={"array": groups["high"] - groups["mean"], "arrayminus": groups["mean"] - groups["low"]},
         mode="markers",
         marker={"color": colour(class_index), "size": 11},
-        name="mean, with 95 % interval",
+        name="Mean, with 95 % interval. Grey points are single wells.",
+        showlegend=True,
     )
     figure.update_xaxes(type="category", categoryorder="array", categoryarray=all_escaped(groups.index))
     figure.update_yaxes(title_text=f"Predicted share of {escaped(class_name)}", tickformat=".0%")

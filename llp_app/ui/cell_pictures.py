@@ -73,9 +73,9 @@ def show_cell(plate: Plate, row: int, pictures: Pictures | None) -> None:
         plate.bag_table.index[plate.bags[row]] if plate.bags[row] >= 0 else "",
         image and f"image {image}",
         f"cell {written(marks.object_number)}" if marks.object_number else f"row {row + 1}",
-        f"x {x:g}, y {y:g}" if has_position else "",
+        f"at x {x:g}, y {y:g}" if has_position else "",
     ]
-    st.caption(" · ".join(plain(fact) for fact in facts if fact))
+    st.caption("  \n".join(plain(fact) for fact in facts if fact))
 
 
 @st.cache_resource(ttl=INDEX_SECONDS, max_entries=4, show_spinner="Looking for images")

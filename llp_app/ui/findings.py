@@ -13,6 +13,7 @@ from llp_app.ui.cell_pictures import choose_pictures, show_cell
 from llp_app.ui.charts import in_columns, show_chart
 from llp_app.ui.downloads import download
 from llp_app.ui.text import plain
+from llp_app.wording import counted
 from llp_core.evaluation.importance import distinguishing_features
 from llp_core.labelling import cells_table
 
@@ -52,10 +53,7 @@ def show_features(view: RunView) -> None:
 
 def show_selection(view: RunView, rows: np.ndarray) -> None:
     st.subheader(f"{len(rows):,} cells selected")
-    counts = np.bincount(view.labels[rows] + 1, minlength=len(view.classes) + 1)[1:]
-    st.caption(
-        plain(", ".join(f"{count:,} {name}" for name, count in zip(view.classes, counts, strict=True)))
-    )
+    st.caption(plain(counted(view.labels[rows], view.classes)))
     features, taking_part = view.run.summary.features, view.plate.rows
     selected = np.zeros(len(view.labels), dtype=bool)
     selected[rows] = True
@@ -63,21 +61,16 @@ def show_selection(view: RunView, rows: np.ndarray) -> None:
         session.dataset().matrix(features, taking_part), features, selected[taking_part]
     )
     if len(table):
+        st.markdown("**Against the other cells**")
         separation = table.head(10).set_index("feature")["separation"]
-        show_chart(
-            ranked_bars(separation, "Lower ← than other cells → higher", ".1f"), "what_sets_them_apart"
-        )
+        show_chart(ranked_bars(separation, "← lower · higher →", ".1f"), "what_sets_them_apart")
     download("These cells", partial(_selected_csv, view, rows), "selected_cells.csv")
 
 
 def show_examples(view: RunView) -> None:
-    pictures, ranked = choose_pictures(view.plate), view.by_confidence
-    surest_first = ranked[::-1]
-    groups = {
-        f"Most typical: {plain(name)}": surest_first[view.labels[surest_first] == index][:EXAMPLES]
-        for index, name in enumerate(view.classes)
-    }
-    for title, rows in {**groups, "Least certain": ranked[:EXAMPLES]}.items():
+    pictures = choose_pictures(view.plate)
+    groups = {f"Most typical: {plain(name)}": view.most_typical[name][:EXAMPLES] for name in view.classes}
+    for title, rows in {**groups, "Least certain": view.by_confidence[:EXAMPLES]}.items():
         st.subheader(title)
         if not len(rows):
             st.caption("No cell has this label.")

@@ -35,7 +35,8 @@ def show_past_runs() -> None:
 
 
 def _badge(job: Job) -> str:
-    state = job.status().state
+    status = job.status()
+    state = "under way" if status.active else status.state
     try:
         return BADGES[open_run(job).summary.verdict] if state == "done" else f":gray-badge[{state}]"
     except InputError:

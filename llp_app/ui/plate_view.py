@@ -10,6 +10,7 @@ from llp_app.plate_values import MEASURES, measure_figure, plate_names
 from llp_app.run_view import categories
 from llp_app.ui.charts import show_chart
 from llp_app.ui.text import plain
+from llp_app.wording import counted
 from llp_core.labelling import Labelling
 from llp_core.plate import Plate
 
@@ -49,10 +50,7 @@ def show_plate(plate: Plate, labelling: Labelling, labels: np.ndarray, key: str)
 def _show_bag(plate: Plate, labelling: Labelling, labels: np.ndarray, bag: int) -> None:
     rows, marks = np.flatnonzero(plate.bags == bag), plate.layout.landmarks
     st.markdown(f"**{plain(plate.bag_table.index[bag])}**: {len(rows):,} cells")
-    counts = np.bincount(labels[rows] + 1, minlength=len(labelling.classes) + 1)[1:]
-    st.caption(
-        plain(", ".join(f"{count:,} {name}" for name, count in zip(labelling.classes, counts, strict=True)))
-    )
+    st.caption(plain(counted(labels[rows], labelling.classes)))
     if marks.x is None or marks.y is None:
         st.caption("The cell table has no positions, so the cells cannot be drawn where they lie.")
         return

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from llp_app.jobs.job import Job
 from llp_app.run_folder import Run
@@ -36,7 +37,14 @@ def job_titles(jobs: list[Job]) -> dict[str, str]:
     return dict(reversed(titles.items()))
 
 
-def require_run() -> Job:
+def heading(title: str) -> DeltaGenerator:
+    """The page's title, with room beside it for choosing the run and the model."""
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    row.title(title, width="stretch")
+    return row
+
+
+def require_run(top: DeltaGenerator) -> Job:
     """The open run, once it is finished. Until then the page shows its progress, or what to do first."""
     jobs = session.workspace().jobs("train", session.require_dataset_id())
     if not jobs:
@@ -45,7 +53,7 @@ def require_run() -> Job:
     marked = session.bookmark().run_id
     current = marked if marked in titles else jobs[0].id
     if len(jobs) > 1:
-        chosen = st.sidebar.selectbox("Run", titles, list(titles).index(current), titles.__getitem__)
+        chosen = top.selectbox("Run", titles, list(titles).index(current), titles.__getitem__, width=220)
         if chosen != current:
             session.open_dataset(session.dataset_id(), chosen)
             st.rerun()
@@ -55,25 +63,26 @@ def require_run() -> Job:
     return job
 
 
-def require_view() -> tuple[Job, RunView]:
-    """The open run, and the model of it that is chosen in the sidebar."""
-    job = require_run()
+def require_view(top: DeltaGenerator) -> tuple[Job, RunView]:
+    """The open run, and the model of it that is chosen."""
+    job = require_run(top)
     names = open_run(job).model_names
     name = names[0]
     if len(names) > 1:
-        name = st.sidebar.selectbox(
+        name = top.selectbox(
             "Model",
             names,
             format_func=lambda name: MODELS[name].title,
             key=f"model_{job.id}",
             persist_state="session",
+            width=220,
         )
     return job, view_of(job, name)
 
 
-def require_labels() -> tuple[Job, RunView]:
+def require_labels(top: DeltaGenerator) -> tuple[Job, RunView]:
     """As `require_view`, but a model whose labels are withheld shows only its diagnosis."""
-    job, view = require_view()
+    job, view = require_view(top)
     if view.metrics.verdict.status == "unsupported":
         show_verdict(view.metrics.verdict, view.classes)
         offer_unsupported_labels(job, view.policy)

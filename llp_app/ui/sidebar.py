@@ -1,13 +1,18 @@
 """What stands beside every page."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from llp_app.ui import session
 from llp_app.ui.charts import offer_picture_format
 from llp_app.ui.text import plain, show_warning
 
+ICON = Path(__file__).with_name("icon.svg")
+
 
 def show_sidebar() -> None:
+    st.logo(ICON.with_name("logo.svg"), size="large", icon_image=ICON)
     for name in session.workspace().sweep_interrupted_imports():
         show_warning(f"Reading {name} was interrupted when the server stopped. Open it again to start over.")
     with st.sidebar:

@@ -1,0 +1,101 @@
+import sqlite3
+from contextlib import closing
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from llp_app.comparison import agreement, disputed
+from llp_app.run_folder import Run
+from llp_app.run_view import RunView
+from llp_app.thumbnails import find_image, index_images, thumbnail
+from llp_app.treatment_groups import treatment_tables
+from llp_app.wording import methods_paragraph
+from llp_core.errors import InputError
+from llp_core.settings import LabelPolicy
+from tests.plates import FEATURES, cytollp, fit, read_text, small_plate
+
+CLASSES = ("=1+1", "<b>G2/M")
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    cells, shares = small_plate(CLASSES)
+    cells["Metadata_Dose"] = cells["ImageNumber"].map(lambda well: ["10", "2", "0.5"][well % 3])
+    return fit(tmp_path_factory.mktemp("plate"), cells, shares, "--seed", "3")
+
+
+def exported(run, name, *options):
+    assert cytollp("export", run, name, "--overwrite", *options) == 0
+    return run / name
+
+
+def test_parquet_is_verbatim_where_csv_is_defused(run):
+    assert set(pd.read_parquet(exported(run, "cells.parquet"))["predicted_class"]) == set(CLASSES)
+    assert set(read_text(run / "cells.csv")["predicted_class"]) == {"'=1+1", "<b>G2/M"}
+
+
+def test_the_class_table_joins_back_by_image_and_object(run):
+    with closing(sqlite3.connect(exported(run, "classes.db", "--min-confidence", "0.99"))) as database:
+        table = pd.read_sql("SELECT * FROM CytoLLP_class", database)
+    assert list(table) == ["ImageNumber", "ObjectNumber", "class", "class_number"]
+    joined = table.merge(small_plate(CLASSES)[0], on=["ImageNumber", "ObjectNumber"])
+    assert 100 < len(joined) == len(table) < 360
+    assert (joined["class"] == joined["true_class"]).mean() > 0.99
+    assert set(zip(table["class"], table["class_number"], strict=True)) == {("=1+1", 1), ("<b>G2/M", 2)}
+
+
+def test_anndata_joins_back_by_the_sources_cell_names(tmp_path):
+    cells, shares = small_plate(CLASSES)
+    obs = (
+        cells[["Metadata_Well", "true_class"]]
+        .astype(object)
+        .set_axis([f"cell-{row * 7}" for row in range(360)])
+    )
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        anndata.AnnData(cells[FEATURES].to_numpy(), obs=obs).write_h5ad(tmp_path / "plate.h5ad")
+    shares.to_csv(tmp_path / "shares.csv", index=False)
+    options = ["--proportions", tmp_path / "shares.csv", "--model", "psvm", "--out", tmp_path / "run"]
+    assert cytollp("fit", tmp_path / "plate.h5ad", *options) == 0
+    labels = anndata.read_h5ad(exported(tmp_path / "run", "cells.h5ad")).obs["predicted_class"]
+    assert (labels.loc[obs.index].to_numpy() == obs["true_class"].to_numpy()).mean() > 0.95
+    assert cytollp("export", tmp_path / "run", "classes.db") == 2
+
+
+def test_the_methods_paragraph_tells_of_this_run(run):
+    paragraph = methods_paragraph(RunView(Run(run), "psvm", LabelPolicy()))
+    for fact in (
+        "360 cells",
+        "4 features",
+        "11 of 12 wells",
+        "support vector machine",
+        "seed 3",
+        "'supported'",
+    ):
+        assert fact in paragraph
+
+
+def test_doses_are_in_numeric_order_with_wells_as_replicates(run):
+    wells, groups = treatment_tables(RunView(Run(run), "psvm", LabelPolicy()), ["Metadata_Dose"], 1)
+    assert groups["n_wells"].to_dict() == {"0.5": 4, "2": 4, "10": 4}
+    assert list(groups.index) == ["0.5", "2", "10"]
+    assert groups.loc["10", "mean"] == pytest.approx(wells.loc[["A03", "A06", "A09", "A12"], "share"].mean())
+
+
+def test_models_agree_only_where_both_gave_a_label():
+    labels = {"one": np.array([0, 1, 1, -1, 0]), "two": np.array([0, 1, 0, 1, -1])}
+    assert agreement(labels).loc["one", "two"] == pytest.approx(2 / 3)
+    assert disputed(np.stack(list(labels.values()))).tolist() == [False, False, True, False, False]
+
+
+def test_a_thumbnail_is_centred_on_its_cell(tmp_path):
+    pixels = np.zeros((100, 200), np.uint16)
+    pixels[10:30, 150:170] = 40_000
+    Image.fromarray(pixels).save(tmp_path / "A01.TIF")
+    path = find_image(index_images(tmp_path), "D:\\images\\a01.tif")
+    picture = np.asarray(thumbnail([path], x=160, y=20, width=60))[:, :, 0]
+    assert (picture[96, 96], picture[96, 30], picture[5, 96]) == (255, 0, 0)
+    with pytest.raises(InputError, match=r"A02\.tif is not in"):
+        find_image(index_images(tmp_path), "A02.tif")

@@ -1,0 +1,66 @@
+"""Workspaces that already hold a plate, and waiting on their jobs."""
+
+import time
+from datetime import UTC, datetime
+
+import psutil
+
+from llp_app.jobs.job import Job, JobDescription
+from llp_app.run_folder import write_run
+from llp_app.workspace import LOCAL_OWNER, Bookmark, Workspace
+from llp_core.analysis import analyse
+from llp_core.reading.proportions import read_proportions
+from llp_core.reading.selection import Selection
+from tests.plates import small_plate, write_plate
+
+QUICK = {"psvm": {}}
+ENDLESS = {"classrbm": {"pretraining_epochs": 1000, "layers": [2000, 2000]}}
+
+
+def open_plate(folder, plate=None, **settings):
+    """The local workspace, with a small plate open, and the plate's id."""
+    workspace = Workspace.of(LOCAL_OWNER)
+    cells_file, shares_file = write_plate(folder, *(plate or small_plate()))
+    dataset_id = workspace.import_paths([cells_file])
+    chosen = {"proportions": read_proportions(shares_file), "selection": Selection(label_column="true_class")}
+    workspace.edit_settings(dataset_id, lambda current: {**chosen, "models": QUICK, **settings})
+    workspace.set_bookmark(Bookmark(dataset_id=dataset_id))
+    return workspace, dataset_id
+
+
+def add_finished_run(workspace, dataset_id, title="Run 1"):
+    """What a worker leaves behind, made in this process to spare the start of one."""
+    job = Job(workspace.folder / "jobs" / f"{len(workspace.jobs()):016x}")
+    job.result.mkdir(parents=True)
+    write_run(analyse(workspace.dataset(dataset_id), workspace.settings(dataset_id)), job.result)
+    JobDescription(kind="train", title=title, created=datetime.now(UTC), dataset_id=dataset_id).write(
+        job.description_file
+    )
+    return job
+
+
+def train(workspace, dataset_id, models=QUICK):
+    settings = workspace.settings(dataset_id).model_copy(update={"models": models})
+    return workspace.submit("train", "A run", settings, dataset_id)
+
+
+def wait_until(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result
+
+
+def ending(job):
+    wait_until(lambda: not job.status().active)
+    return job.status()
+
+
+def processes_of(job, module=""):
+    """The supervisor and the worker of this job, and of no other."""
+    return [
+        process
+        for process in psutil.process_iter(["cmdline"])
+        if (command := process.info["cmdline"]) and command[-1] == str(job.folder) and module in command[-2]
+    ]
