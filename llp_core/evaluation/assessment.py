@@ -12,7 +12,7 @@ from llp_core.evaluation.bag_checks import (
     check_against_shuffling,
     check_memorising,
 )
-from llp_core.evaluation.design import Obstacle, lack_of_power, obstacle_to_testing
+from llp_core.evaluation.design import Obstacle, lack_of_power, obstacle_to_testing, sole_source
 from llp_core.evaluation.holdout import held_out_probabilities
 from llp_core.evaluation.label_check import check_labels
 from llp_core.evaluation.leaks import check_leaks, find_leaks
@@ -94,7 +94,7 @@ def assess_held_out(held_out: np.ndarray, fitted: np.ndarray, study: Study, fold
     findings = _Findings([])
     if known.any():
         labels_passed = label_check is not None and label_check.outcome == "passed"
-        findings = _examine_bags(bags, study, known, study.tolerance[tested], labels_passed)
+        findings = _examine_bags(bags, study, known, tested, labels_passed)
 
     trained_on_labels = bool((study.training_labels != UNKNOWN).any())
     status, headline = decide(findings.checks, label_check, trained_on_labels, study.noun)
@@ -105,7 +105,7 @@ def assess_held_out(held_out: np.ndarray, fitted: np.ndarray, study: Study, fold
     recall, balanced = by_shares or (recalls(scores) if scores else ([], None))
     verdict = Verdict(
         status=status,
-        headline=headline,
+        headline=" ".join([headline, *(check.caveat for check in checks if check.caveat)]),
         checks=checks,
         advice=list(dict.fromkeys(filter(None, advice))),
         n_held_out_bags=len(sizes),
@@ -121,7 +121,7 @@ def assess_held_out(held_out: np.ndarray, fitted: np.ndarray, study: Study, fold
 
 
 def _examine_bags(
-    bags: HeldOutBags, study: Study, known: np.ndarray, tolerance: np.ndarray, labels_passed: bool
+    bags: HeldOutBags, study: Study, known: np.ndarray, tested: np.ndarray, labels_passed: bool
 ) -> _Findings:
     """The checks that rest on given shares."""
     noun = study.noun
@@ -131,14 +131,19 @@ def _examine_bags(
     given = study.proportions[sampled]
     leaks = [study.feature_names[column] for column in find_leaks(scaled, members, given)]
     warnings = [check_leaks(leaks, noun)] if leaks else []
-    if obstacle := obstacle_to_testing(bags.given, bags.sizes, noun):
+    sizes = bag_sizes(study.bags, len(known))
+    if obstacle := obstacle_to_testing(study.proportions[known], sizes[known], tested[known], noun):
         return _Findings([_undecided(obstacle, noun), *warnings], leaks)
+    if not tested[known].all():
+        warnings.append(_undecided(sole_source(noun), noun).model_copy(update={"outcome": "caution"}))
 
     checks = [check_against_guessing(bags, noun), check_against_shuffling(bags, noun)]
     accuracy, mixing = check_accuracy(bags, study.classes, noun), None
     if any(check and check.outcome == "failed" for check in (*checks, accuracy)):
-        if obstacle := lack_of_power(bags.given, bags.sizes, tolerance, noun):
+        if obstacle := lack_of_power(bags.given, bags.sizes, study.tolerance[tested], noun):
             return _Findings([_undecided(obstacle, noun), *warnings], leaks, testable=True)
+        # Shares that may be matched by luck can suggest a good accuracy by the same luck.
+        accuracy = accuracy if accuracy and accuracy.outcome == "failed" else None
     # Labels test single cells directly, and among pure bags a shift of the whole bag is the class.
     elif not labels_passed and given.max(axis=1).min() < NEARLY_PURE:
         mixing = check_mixing(measure_mixing(scaled, members, given, study.tolerance[sampled]), noun)

@@ -8,6 +8,7 @@ from scipy.special import gammaln
 
 from llp_core.errors import InputError
 from llp_core.evaluation.regression import RIDGE, centred, effective_sizes, t_quantile
+from llp_core.evaluation.splits import indispensable
 from llp_core.models.matching import DEFAULT_TOLERANCE
 from llp_core.storage import Record
 
@@ -96,7 +97,7 @@ def describe_design(proportions: np.ndarray, sizes: np.ndarray, classes: Sequenc
     name = quoted([classes[neediest]])
     teaching = f"They teach about as much as {equivalent:,} labelled {name} cells would."
     advice = []
-    if obstacle := obstacle_to_testing(shares, counts):
+    if obstacle := obstacle_to_testing(shares, counts, ~indispensable(shares, counts)):
         headline = f"A model can be trained on these shares, but not checked. {obstacle.reason}"
         advice.append(obstacle.remedy)
     elif obstacle := lack_of_power(shares, counts):
@@ -120,8 +121,25 @@ def describe_design(proportions: np.ndarray, sizes: np.ndarray, classes: Sequenc
     )
 
 
-def obstacle_to_testing(shares: np.ndarray, sizes: np.ndarray, noun: str = "well") -> Obstacle | None:
-    """What would make even a perfect match on these held-out bags mean nothing."""
+def obstacle_to_testing(
+    shares: np.ndarray, sizes: np.ndarray, held_out: np.ndarray, noun: str = "well"
+) -> Obstacle | None:
+    """What would make even a perfect match mean nothing, on those of the known bags that are `held_out`."""
+    obstacle = _obstacle(shares, sizes, noun)
+    if obstacle is None and _obstacle(shares[held_out], sizes[held_out], noun):
+        return sole_source(noun)
+    return obstacle
+
+
+def sole_source(noun: str) -> Obstacle:
+    return Obstacle(
+        reason=f"Nearly all that is known about a class comes from one {noun}, which cannot be left out of "
+        "training to test it.",
+        remedy=f"Give each class three or more {noun}s that are rich in it.",
+    )
+
+
+def _obstacle(shares: np.ndarray, sizes: np.ndarray, noun: str) -> Obstacle | None:
     if len(shares) < FEWEST_BAGS or _log_arrangements(shares) < np.log(FEWEST_ARRANGEMENTS) - RIDGE:
         return Obstacle(
             reason=f"Too few {noun}s can be left out of training to rule out a lucky match.",

@@ -27,6 +27,12 @@ TRACE = 0.1
 Z_LIKELY, Z_SURE = 1.64, 2.33
 
 LABEL_SOME = "Label about 50 randomly drawn cells for checking, or add nearly pure controls of each class."
+CAVEATS = {
+    "passed": "",
+    "caution": "Single labels hold only if the cells are of distinct kinds, which these data cannot show.",
+    "undecided": "All cells of a {noun} may be shifting together.",
+    "failed": "All cells of a {noun} shift together, so there are no distinct kinds to label.",
+}
 
 
 @dataclass(frozen=True)
@@ -49,14 +55,13 @@ def check_mixing(mixing: Mixing, noun: str) -> Check:
     shortfall = (1 - mixing.strength) / np.hypot(mixing.error, mixing.prediction_error)
     some_mixture = mixing.strength > max(Z_LIKELY * mixing.error, TRACE)
     cramped = mixing.room < 1 / (1 + Z_SURE * mixing.prediction_error)
+    ruled_out = (cramped and mixing.room < 0.5) or (shortfall > Z_SURE and mixing.strength < 0.25)
     outcome: Outcome
-    if not some_mixture and (
-        (cramped and mixing.room < 0.5) or (shortfall > Z_SURE and mixing.strength < 0.25)
-    ):
+    if ruled_out and not some_mixture:
         outcome = "failed"
         sentence = (
             f"Mixed {noun}s do not hold distinct kinds of cell: all their cells shift together, as under a "
-            f"dose. Shares can then be predicted, but which cell gets which label is arbitrary."
+            "dose. Shares can then be predicted, but which cell gets which label is arbitrary."
         )
     elif (cramped and mixing.room < 0.8) or (shortfall > Z_LIKELY and mixing.strength < 0.5):
         outcome = "undecided"
@@ -73,8 +78,10 @@ def check_mixing(mixing: Mixing, noun: str) -> Check:
             "These data cannot tell distinct kinds of cell from a treatment that shifts every cell a little. "
             "The shares hold either way; single labels hold only if distinct kinds exist."
         )
-    advice = "" if outcome == "passed" else LABEL_SOME
-    return Check(title="Distinct kinds of cell", outcome=outcome, sentence=sentence, advice=advice)
+    advice, caveat = "" if outcome == "passed" else LABEL_SOME, CAVEATS[outcome].format(noun=noun)
+    return Check(
+        title="Distinct kinds of cell", outcome=outcome, sentence=sentence, advice=advice, caveat=caveat
+    )
 
 
 def measure_mixing(scaled: np.ndarray, bags: np.ndarray, given: np.ndarray, tolerance: np.ndarray) -> Mixing:

@@ -37,7 +37,7 @@ def make_folds(study: Study, seed: int) -> Folds:
     np.add.at(label_counts, (study.bags[labelled], study.training_labels[labelled]), 1)
     shares = np.nan_to_num(study.proportions)
     informed = (sizes > 0) | label_counts[:-1].any(axis=1)
-    split_bags = informed & (_reliance(shares, sizes, label_counts) > INDISPENSABLE)
+    split_bags = informed & indispensable(shares, sizes, label_counts)
 
     whole = np.flatnonzero(informed & ~split_bags)
     mix = (shares * sizes[:, None] + label_counts[:-1])[whole]
@@ -53,13 +53,20 @@ def make_folds(study: Study, seed: int) -> Folds:
     return Folds(of_cell, split_bags)
 
 
-def _reliance(shares: np.ndarray, sizes: np.ndarray, label_counts: np.ndarray) -> np.ndarray:
-    """(bags,): the largest part that a bag has in what is known about any contrast of the classes."""
+def indispensable(
+    shares: np.ndarray, sizes: np.ndarray, label_counts: np.ndarray | None = None
+) -> np.ndarray:
+    """(bags,): which bags hold nearly all that is known about some contrast of the classes.
+
+    `label_counts` has a row for each bag, and a last one for cells outside any bag.
+    """
     identity = np.eye(shares.shape[1])
+    if label_counts is None:
+        label_counts = np.zeros((len(shares) + 1, len(identity)))
     information = effective_sizes(label_counts)[:, :, None] * identity
     information[:-1] += effective_sizes(sizes)[:, None, None] * shares[:, :, None] * shares[:, None, :]
     root = np.linalg.inv(np.linalg.cholesky(information.sum(axis=0) + RIDGE * identity))
-    return np.linalg.eigvalsh(root @ information[:-1] @ root.T)[:, -1]
+    return np.linalg.eigvalsh(root @ information[:-1] @ root.T)[:, -1] > INDISPENSABLE
 
 
 def _by_composition(shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:

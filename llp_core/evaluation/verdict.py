@@ -13,12 +13,16 @@ Outcome = Literal["passed", "caution", "undecided", "failed"]
 
 
 class Check(Record):
-    """`caution` is worth knowing but leaves the verdict alone; `undecided` means the data cannot tell."""
+    """`caution` is worth knowing but leaves the verdict alone; `undecided` means the data cannot tell.
+
+    caveat : what the verdict's headline must add
+    """
 
     title: str
     outcome: Outcome
     sentence: str
     advice: str = ""
+    caveat: str = ""
 
 
 class Verdict(Record):

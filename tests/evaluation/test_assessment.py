@@ -87,6 +87,14 @@ def test_a_dose_at_two_levels_is_not_supported_though_a_mixture_is(judge):
     assert judge(simulated(separation=3, **design)).status == "supported"
 
 
+def test_the_headline_says_when_a_mixture_cannot_be_told_from_a_shift(judge):
+    plate = simulated(n_wells=48, cells_per_well=60, n_features=5, separation=0.7, well_effect=0)
+    verdict = judge(plate)
+    assert (verdict.status, outcomes(verdict)["Distinct kinds of cell"]) == ("supported", "caution")
+    assert "hold only if" in verdict.headline
+    assert "hold only if" not in judge(simulated()).headline
+
+
 def test_labels_drawn_at_random_from_the_shares_do_not_rescue_a_dose(judge):
     plate = simulated(separation=0, dose_shift=3)
     verdict = judge(plate.with_changes(checking_labels=plate.truth))
@@ -100,6 +108,7 @@ def test_labels_drawn_at_random_from_the_shares_do_not_rescue_a_dose(judge):
         ([0, 1], "Too few"),
         ([0, 0, 0, 1, 1, 1], "Too few"),
         ([0.1, 0.4, 0.6, 0.9], "Too few"),
+        ([*np.linspace(0.01, 0.03, 11), 1], "from one well"),
         (np.linspace(0.19, 0.28, 10), "barely vary"),
     ],
 )

@@ -42,6 +42,7 @@ def test_a_bag_without_cells_identifies_nothing():
     [
         (np.eye(2), TWO, "weak"),
         (np.eye(3), THREE, "weak"),
+        (two_classes([*np.linspace(0.01, 0.03, 11), 1]), TWO, "weak"),
         (two_classes([0.001, 0.01]), TWO, "weak"),
         (two_classes(np.linspace(0.19, 0.28, 10)), TWO, "weak"),
         (two_classes(np.linspace(0, 0.15, 24)), TWO, "fair"),
