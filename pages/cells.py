@@ -4,9 +4,10 @@ from llp_app.ui import session
 from llp_app.ui.cells_choices import choose_bags, choose_cells, choose_features, choose_labels
 from llp_app.ui.cells_opening import offer_ways_to_open
 from llp_app.ui.cells_receipt import show_columns, show_counts, show_set_aside
+from llp_app.ui.runs import heading
 from llp_app.ui.stored_widgets import show_refusal
 
-st.title("Cells")
+top = heading("Cells")
 dataset_id = session.dataset_id()
 if dataset_id is None:
     st.markdown("Start with a table that has a row for each cell and a column for each measurement.")
@@ -35,7 +36,8 @@ with st.expander("All columns", icon=":material/view_column:", key="columns", on
     if columns.open:
         show_columns(cells)
 
-if settings.train_on_labels and settings.proportions is None:
-    session.next_step("pages/train.py", "Train on these labels")
-else:
-    session.next_step("pages/proportions.py", "Next: proportions")
+with top:
+    if settings.train_on_labels and settings.proportions is None:
+        session.next_step("pages/train.py", "Train on these labels")
+    else:
+        session.next_step("pages/proportions.py", "Next: proportions")

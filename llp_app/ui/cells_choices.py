@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from llp_app.ui import session
-from llp_app.ui.stored_widgets import attempt, showing
+from llp_app.ui.stored_widgets import on_click, showing
 from llp_app.ui.text import plain
 from llp_core.errors import some_of
 from llp_core.reading.feature_names import feature_groups
@@ -86,7 +86,7 @@ def choose_labels(cells: Cells, settings: Settings) -> None:
             "Use these labels",
             list(LABEL_USES),
             format_func=LABEL_USES.__getitem__,
-            help="Labels for checking never reach a model. With labels to train on, proportions are optional.",
+            help="Labels for checking never reach a model. With labels to train on, shares are optional.",
             **showing(
                 "label_use",
                 settings.train_on_labels,
@@ -102,7 +102,12 @@ def choose_features(cells: Cells, settings: Settings) -> None:
     st.markdown(
         "If a stain gave you the proportions, remove its channel: otherwise the model just reads the stain."
     )
-    facets = {facet: groups for facet, groups in feature_groups(usable).items() if len(groups) > 1}
+    described = feature_groups(usable)
+    facets = {
+        facet: groups
+        for facet in _FACET_TITLES
+        if (groups := described[facet]) and any(len(names) < len(usable) for names in groups.values())
+    }
     listed = set(exclude)
     gone = {
         (facet, value)
@@ -173,7 +178,7 @@ def choose_cells(cells: Cells, settings: Settings) -> None:
             test = rule.test if rule.test.startswith("is") else f"is {rule.test}"
             st.markdown(plain(f"Left out where {rule.column} {test} {rule.value}"), width="content")
             undo = partial(change_selection, filters=others)
-            st.button("Undo", key=f"undo_filter_{place}", type="tertiary", on_click=attempt, args=(undo,))
+            st.button("Undo", key=f"undo_filter_{place}", type="tertiary", **on_click(undo))
 
     def add_filter() -> None:
         rule = Filter(**{field: st.session_state[f"filter_{field}"] for field in Filter.model_fields})
@@ -186,7 +191,7 @@ def choose_cells(cells: Cells, settings: Settings) -> None:
             "is", ["below", "above", "is", "is not"], key="filter_test", width=130, format_func=_test_title
         )
         st.text_input("this value", key="filter_value", width=150)
-        st.form_submit_button("Leave out", on_click=attempt, args=(add_filter,))
+        st.form_submit_button("Leave out", **on_click(add_filter))
 
 
 def _test_title(test: str) -> str:

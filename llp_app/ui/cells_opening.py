@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Literal
 
 import streamlit as st
 
@@ -20,55 +20,61 @@ FORMATS = (
     "CSV, text, Excel, Parquet, SQLite or AnnData, as CellProfiler, Harmony, Columbus, IN Carta, QuPath, "
     "ImageJ and others write them."
 )
-_NEW_UPLOAD = "new_upload"
+
+Store = Callable[[OnProgress], str]
 
 
 def offer_ways_to_open() -> None:
-    files, folder, disk = st.tabs(["Upload files", "Upload a folder", "Open from disk"])
-    with files:
-        _offer_upload("Cell table: one file, several, or a zip", "cell_files", accept_multiple_files=True)
-    with folder:
-        # The endings keep a folder's images from being uploaded with its tables.
-        endings = sorted({*TABLE_ENDINGS, *UNPACKERS, ".zip"})
-        _offer_upload(
-            "A folder, with its subfolders", "cell_folder", accept_multiple_files="directory", type=endings
-        )
-    with disk:
-        _offer_path()
+    stored = take_cells("cells")
     _offer_earlier()
     st.markdown("**Or try a sample**")
     for column, (name, sample) in zip(st.columns(len(SAMPLES), border=True), SAMPLES.items(), strict=True):
         if column.button(sample.title, icon=":material/science:", width="stretch"):
-            _open(partial(_store_sample, name))
+            stored = open_sample(session.workspace(), name)
         column.caption(sample.description)
+    if stored:
+        session.open_dataset(stored)
+        st.rerun()
 
 
-def _store_sample(name: str, on_progress: OnProgress) -> str:
-    return open_sample(session.workspace(), name)
+def take_cells(key: str) -> str | None:
+    """Widgets for an upload or a path. Gives the dataset's id once, in the run in which it was stored."""
+    files, folder, disk = st.tabs(["Upload files", "Upload a folder", "Open from disk"])
+    with files:
+        from_files = _offer_upload("Cell table: one file, several, or a zip", f"{key}_files", True)
+    with folder:
+        from_folder = _offer_upload("A folder, with its subfolders", f"{key}_folder", "directory")
+    with disk:
+        from_disk = _offer_path(f"{key}_path")
+    store = from_files or from_folder or from_disk
+    return _with_progress(store) if store else None
 
 
-def _offer_upload(label: str, key: str, **options: Any) -> None:
-    mark = partial(st.session_state.__setitem__, _NEW_UPLOAD, key)
-    uploads = st.file_uploader(label, key=key, on_change=mark, **options)
+def _offer_upload(label: str, key: str, several: Literal[True, "directory"]) -> Store | None:
+    # The endings keep a folder's images from being uploaded with its tables.
+    endings = sorted({*TABLE_ENDINGS, *UNPACKERS, ".zip"}) if several == "directory" else None
+    mark = partial(st.session_state.__setitem__, f"{key}_changed", True)
+    uploads = st.file_uploader(label, endings, accept_multiple_files=several, key=key, on_change=mark)
     st.caption(FORMATS)
-    if uploads and st.session_state.get(_NEW_UPLOAD) == key:
-        del st.session_state[_NEW_UPLOAD]
-        _open(partial(session.workspace().import_uploads, [(file.name, file.getvalue()) for file in uploads]))
+    if st.session_state.pop(f"{key}_changed", False) and uploads:
+        return partial(session.workspace().import_uploads, [(file.name, file.getvalue()) for file in uploads])
+    return None
 
 
-def _offer_path() -> None:
+def _offer_path(key: str) -> Store | None:
     if session.is_shared() and data_folder() is None:
         st.caption("This server has no data folder, so files must be uploaded.")
-        return
+        return None
     where = "in the server's data folder" if session.is_shared() else "on this computer"
-    with st.form("cell_path", border=False):
+    with st.form(key, border=False):
         typed = st.text_input(f"Path of a file, folder or zip {where}")
         submitted = st.form_submit_button("Open")
     st.caption("The quickest way for a full plate: nothing is uploaded, and little memory is needed.")
     if submitted and typed.strip():
-        _open(
-            lambda on_progress: session.workspace().import_paths([session.path_on_disk(typed)], on_progress)
+        return lambda on_progress: session.workspace().import_paths(
+            [session.path_on_disk(typed)], on_progress
         )
+    return None
 
 
 def _offer_earlier() -> None:
@@ -88,7 +94,7 @@ def _offer_earlier() -> None:
         )
 
 
-def _open(store: Callable[[OnProgress], str]) -> None:
+def _with_progress(store: Store) -> str | None:
     bar, shown = st.progress(0.0, "Opening"), -1
 
     def show(progress: Progress) -> None:
@@ -98,10 +104,9 @@ def _open(store: Callable[[OnProgress], str]) -> None:
             bar.progress(percent, progress.stage)
 
     try:
-        dataset_id = store(show)
+        return store(show)
     except InputError as error:
-        bar.empty()
         show_error(error)
-    else:
-        session.open_dataset(dataset_id)
-        st.rerun()
+        return None
+    finally:
+        bar.empty()

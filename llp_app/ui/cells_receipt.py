@@ -35,7 +35,8 @@ def show_set_aside(cells: Cells) -> None:
     for name, reason in cells.set_aside.items():
         by_reason[cells.bag_word if reason == "bag" else reason.replace("bag", cells.bag_word)].append(name)
     lines = [
-        f"- **{reason.capitalize()}:** {plain(some_of(names, 5))}" for reason, names in by_reason.items()
+        f"- **{reason.capitalize()}:** {plain(some_of(names, 5 if len(''.join(names[:5])) < 90 else 2))}"
+        for reason, names in by_reason.items()
     ]
     if lines:
         st.markdown("**Set aside**, so that no model learns from them:\n" + "\n".join(lines))

@@ -10,18 +10,17 @@ import pandas as pd
 import streamlit as st
 
 from llp_app.ui import proportions_store, session
-from llp_app.ui.stored_widgets import attempt, showing
+from llp_app.ui.proportions_store import Given
+from llp_app.ui.stored_widgets import on_click, showing
 from llp_app.ui.text import plain
 from llp_core.errors import InputError
 from llp_core.reading.limits import MAX_CLASSES
-from llp_core.reading.proportions import MatchedShares, Proportions
 from llp_core.reading.roles import unused_name
-from llp_core.reading.selection import Cells
 from llp_core.reading.share_tables import interpret
+from llp_core.reading.share_values import WHOLES
 from llp_core.reading.sheets import Sheet
 from llp_core.reading.wells import ROW_NAMES, Well, plate_shape
 
-UNIT_TITLES = {"percent": "Percent", "fraction": "Fractions"}
 _LAST_OF_96 = Well(7, 11)
 
 
@@ -29,156 +28,140 @@ _LAST_OF_96 = Well(7, 11)
 class Draft:
     """What is typed, a row a bag and a column a class. It is stored whenever it makes sense as a whole.
 
-    An editor keeps its edits apart from the table that it started from, so `start` must stay as it is for as
-    long as the editor is on the page.
+    An editor keeps its edits apart from the table that it started from, so `start` stays as it is for as long
+    as that editor is on the page.
     """
 
     text: np.ndarray
-    stored: tuple[object, ...]
+    made_from: tuple[object, ...]
     problem: str = ""
     view: tuple[object, ...] = ()
     key: str = ""
     start: pd.DataFrame = field(default_factory=pd.DataFrame)
 
+    def edit(self, view: tuple[object, ...], table: pd.DataFrame, **options: Any) -> np.ndarray:
+        if self.view != view or self.key not in st.session_state:
+            self.view, self.key, self.start = view, f"editor_{uuid.uuid4().hex}", table
+        return st.data_editor(self.start, key=self.key, **options).fillna("").to_numpy(object)
 
-@dataclass(frozen=True)
-class Editor:
-    cells: Cells
-    proportions: Proportions
-    matched: MatchedShares
+    def take(self, bags: list[int], classes: list[int], typed: np.ndarray, shown: int) -> str:
+        """Gives what is wrong with the draft, if anything."""
+        if (self.text[np.ix_(bags, classes)] != typed).any():
+            self.text[np.ix_(bags, classes)] = typed
+            try:
+                self.store(proportions_store.given().typing_unit, shown)
+            except InputError as error:
+                self.problem = str(error)
+        return self.problem
 
-    @property
-    def unit(self) -> str:
-        return "fraction" if self.proportions.unit == "fraction" else "percent"
-
-    def name_classes(self) -> None:
-        classes, state = self.matched.classes, (self.cells, self.proportions, self.matched)
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            for place, name in enumerate(classes):
-                rename = partial(proportions_store.rename_class, self.proportions, place)
-                st.text_input(f"Class {place + 1}", width=130, **showing(f"class_{place}", name, rename))
-            if len(classes) < MAX_CLASSES:
-                add = partial(proportions_store.add_class, *state)
-                st.button(
-                    "Add a class", type="tertiary", icon=":material/add:", on_click=attempt, args=(add,)
-                )
-            if len(classes) > 2:
-                remove = partial(proportions_store.remove_last_class, *state)
-                st.button(
-                    "Remove the last",
-                    type="tertiary",
-                    icon=":material/remove:",
-                    on_click=attempt,
-                    args=(remove,),
-                )
-
-    def edit_table(self, shown: int) -> str:
-        """Gives what is wrong with the typed shares, if anything."""
-        draft, classes = self._draft(), self.matched.classes
-        places = [shown] if len(classes) == 2 else list(range(len(classes)))
-        sign = " (%)" if self.unit == "percent" else ""
-        table = pd.DataFrame({"bag": self.cells.bag_names} | {str(at): draft.text[:, at] for at in places})
-        titles = {str(at): st.column_config.TextColumn(classes[at] + sign) for at in places}
-        titles["bag"] = st.column_config.TextColumn(self.cells.bag_word.title(), disabled=True, pinned=True)
-        edited = self._show(draft, ("table", *places), table, column_config=titles, hide_index=True)
-        text = draft.text.copy()
-        text[:, places] = edited[:, 1:]
-        return self._take(draft, text, shown)
-
-    def edit_plate(self, shown: int, bags: list[int]) -> str:
-        draft, wells = self._draft(), [self.cells.bag_wells[bag] or _LAST_OF_96 for bag in bags]
-        n_rows, n_columns = plate_shape([*wells, _LAST_OF_96])
-        grid, places = np.full((n_rows, n_columns), "", object), tuple(np.array(wells).T)
-        grid[places] = draft.text[bags, shown]
-        table = pd.DataFrame(grid, ROW_NAMES[:n_rows], [str(number + 1) for number in range(n_columns)])
-        narrow = {name: st.column_config.TextColumn(width=44) for name in [*table, "_index"]}
-        edited = self._show(
-            draft,
-            ("plate", shown, bags[0]),
-            table,
-            column_config=narrow,
-            disabled=["_index"],
-            height="content",
+    def store(self, unit: str, shown: int) -> None:
+        now = proportions_store.given()
+        names, classes = now.cells.bag_names, now.matched.classes
+        places = _typed_classes(now, shown)
+        typed = {classes[at]: [value.strip() for value in self.text[:, at]] for at in places}
+        key = unused_name(now.cells.bag_word, typed)
+        table = interpret(
+            Sheet(proportions_store.TYPED, {key: names} | typed), [key], names, unit, [*typed], None
         )
-        text = draft.text.copy()
-        text[bags, shown] = edited[places]
-        return self._take(draft, text, shown)
-
-    def choose_unit(self) -> None:
-        def relabel(unit: str) -> None:
-            proportions_store.store(
-                self.proportions.model_copy(update={"unit": unit, "source": proportions_store.TYPED})
-            )
-
-        st.segmented_control(
-            "Type in",
-            list(UNIT_TITLES),
-            format_func=UNIT_TITLES.__getitem__,
-            required=True,
-            **showing("typed_unit", self.unit, relabel),
-        )
-
-    def explain(self, shown: int) -> None:
-        classes = self.matched.classes
-        rest = (
-            f"The rest is {plain(classes[1 - shown])}."
-            if len(classes) == 2
-            else "One blank class is the rest."
-        )
-        example = "20-40" if self.unit == "percent" else "0.2-0.4"
-        st.caption(
-            f"Type, or paste from a spreadsheet. {rest} Leave a {self.cells.bag_word} blank if you do not know: "
-            f"its cells are still labelled. A range such as {example} works too."
-        )
-
-    def _draft(self) -> Draft:
-        draft = st.session_state.get("draft")
-        if draft is None or draft.stored != self._stored():
-            text = self._as_text(self.matched.shares, self.matched.tolerance)
-            draft = st.session_state["draft"] = Draft(text, self._stored())
-        return draft
-
-    def _stored(self) -> tuple[object, ...]:
-        return session.dataset_id(), self.cells.bag_columns, session.settings().proportions
-
-    def _show(
-        self, draft: Draft, view: tuple[object, ...], table: pd.DataFrame, **options: Any
-    ) -> np.ndarray:
-        if draft.view != view or draft.key not in st.session_state:
-            draft.view, draft.key, draft.start = view, f"editor_{uuid.uuid4().hex}", table
-        return st.data_editor(draft.start, key=draft.key, **options).fillna("").to_numpy(object)
-
-    def _take(self, draft: Draft, text: np.ndarray, shown: int) -> str:
-        if (text == draft.text).all():
-            return draft.problem
-        draft.text, draft.problem = text, ""
-        try:
-            self._store(draft, shown)
-        except InputError as error:
-            draft.problem = str(error)
-        else:
-            draft.stored = self._stored()
-        return draft.problem
-
-    def _store(self, draft: Draft, shown: int) -> None:
-        cells, classes = self.cells, self.matched.classes
-        places = [shown] if len(classes) == 2 else list(range(len(classes)))
-        typed = {classes[at]: [value.strip() for value in draft.text[:, at]] for at in places}
-        key = unused_name(cells.bag_word, typed)
-        sheet = Sheet(proportions_store.TYPED, {key: cells.bag_names} | typed)
-        table = interpret(sheet, [key], cells.bag_names, self.unit, list(typed), None)
         shares = table.shares[:, ::-1] if places == [1] else table.shares
+        now.store_edited(unit, table.notes, shares=shares, tolerance=table.tolerance)
         if len(classes) == 2:
-            draft.text[:, 1 - shown] = self._as_text(shares, table.tolerance)[:, 1 - shown]
-        proportions_store.store_shares(cells, self.proportions, classes, shares, table.tolerance)
-
-    def _as_text(self, shares: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
-        whole = 100 if self.unit == "percent" else 1
-        rows = zip((shares.round(4) * whole).tolist(), (tolerance * whole).tolist(), strict=True)
-        return np.array([[_written(share, margin) for share in row] for row, margin in rows], object)
+            self.text[:, 1 - shown] = _as_text(shares, table.tolerance, unit)[:, 1 - shown]
+        self.made_from, self.problem = _stored_state(), ""
 
 
-def _written(share: float, margin: float) -> str:
-    if np.isnan(share):
-        return ""
-    return f"{share:g}" if np.isnan(margin) else f"{share:g} ± {margin:g}"
+def _typed_classes(now: Given, shown: int) -> list[int]:
+    """Of two classes only one is typed, so that changing it never leaves the other out of step."""
+    return [shown] if len(now.matched.classes) == 2 else list(range(len(now.matched.classes)))
+
+
+def _stored_state() -> tuple[object, ...]:
+    return session.dataset_id(), session.cells().bag_columns, session.settings().proportions
+
+
+def _draft(now: Given) -> Draft:
+    state = _stored_state()
+    draft = st.session_state.get("draft")
+    if draft is None or draft.made_from != state or draft.text.shape != now.matched.shares.shape:
+        text = _as_text(now.matched.shares, now.matched.tolerance, now.typing_unit)
+        draft = st.session_state["draft"] = Draft(text, state)
+    return draft
+
+
+def _as_text(shares: np.ndarray, tolerance: np.ndarray, unit: str) -> np.ndarray:
+    def written(share: float, margin: float) -> str:
+        if np.isnan(share):
+            return ""
+        return f"{share:.4g}" if np.isnan(margin) else f"{share:.4g} ± {margin:.4g}"
+
+    rows = zip((shares.round(8) * WHOLES[unit]).tolist(), (tolerance * WHOLES[unit]).tolist(), strict=True)
+    return np.array([[written(share, margin) for share in row] for row, margin in rows], object)
+
+
+def name_classes(classes: list[str]) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for place, name in enumerate(classes):
+            rename = partial(proportions_store.rename_class, place)
+            st.text_input(f"Class {place + 1}", width=130, **showing(f"class_{place}", name, rename))
+        if len(classes) < MAX_CLASSES:
+            add = on_click(proportions_store.add_class)
+            st.button("Add a class", type="tertiary", icon=":material/add:", **add)
+        if len(classes) > 2:
+            remove = on_click(proportions_store.remove_last_class)
+            st.button("Remove the last", type="tertiary", icon=":material/remove:", **remove)
+
+
+def edit_table(now: Given, shown: int) -> str:
+    """Gives what is wrong with the typed shares, if anything."""
+    draft, places, names = _draft(now), _typed_classes(now, shown), now.cells.bag_names
+    sign = " (%)" if now.typing_unit == "percent" else ""
+    table = pd.DataFrame({"bag": names} | {str(at): draft.text[:, at] for at in places})
+    titles = {str(at): st.column_config.TextColumn(now.matched.classes[at] + sign) for at in places}
+    titles["bag"] = st.column_config.TextColumn(now.cells.bag_word.title(), disabled=True, pinned=True)
+    edited = draft.edit(("table", *places), table, column_config=titles, hide_index=True)
+    return draft.take(list(range(len(names))), places, edited[:, 1:], shown)
+
+
+def edit_plate(now: Given, shown: int, wells: dict[int, Well]) -> str:
+    draft, bags = _draft(now), list(wells)
+    n_rows, n_columns = plate_shape([*wells.values(), _LAST_OF_96])
+    grid, places = np.full((n_rows, n_columns), "", object), tuple(np.array(list(wells.values())).T)
+    grid[places] = draft.text[bags, shown]
+    table = pd.DataFrame(grid, ROW_NAMES[:n_rows], [str(number + 1) for number in range(n_columns)])
+    widths = {name: st.column_config.TextColumn(width=46) for name in table}
+    widths["_index"] = st.column_config.TextColumn(width=32, disabled=True)
+    edited = draft.edit(("plate", shown, bags[0]), table, column_config=widths, height="content")
+    return draft.take(bags, [shown], edited[places][:, None], shown)
+
+
+def explain_typing(now: Given, shown: int) -> None:
+    def change_unit(unit: str) -> None:
+        """Numbers that made no sense were meant in the other unit; sound ones are converted."""
+        current = proportions_store.given()
+        draft = _draft(current)
+        if draft.problem or (
+            current.proportions.source == proportions_store.TYPED and current.proportions.notes
+        ):
+            draft.store(unit, shown)
+        else:
+            current.store_edited(unit)
+
+    classes = now.matched.classes
+    rest = (
+        f"The rest is {plain(classes[1 - shown])}." if len(classes) == 2 else "One blank class is the rest."
+    )
+    example = "20-40" if now.typing_unit == "percent" else "0.2-0.4"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.segmented_control(
+            "Unit",
+            ["percent", "fraction"],
+            format_func={"percent": "Percent", "fraction": "Fractions"}.__getitem__,
+            required=True,
+            label_visibility="collapsed",
+            **showing("typed_unit", now.typing_unit, change_unit),
+        )
+        st.caption(f"Type, or paste from a spreadsheet. {rest}", width="stretch")
+    st.caption(
+        f"Leave a {now.cells.bag_word} blank if you do not know: its cells are still labelled. "
+        f"A range such as {example} works too."
+    )

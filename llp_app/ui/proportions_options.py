@@ -7,32 +7,29 @@ import streamlit as st
 from llp_app.ui import session
 from llp_app.ui.proportions_sources import read_upload
 from llp_app.ui.proportions_store import set_controls
-from llp_app.ui.stored_widgets import attempt, showing
+from llp_app.ui.stored_widgets import attempt, on_click, showing
 from llp_app.ui.text import plain, show_warning
 from llp_core.errors import InputError, some_of
 from llp_core.reading.plate_map import annotate_bags, read_plate_map
-from llp_core.reading.proportions import MatchedShares, Proportions
 from llp_core.reading.selection import Cells
 from llp_core.settings import Settings
 
 COUNTED, ESTIMATED = 0.01, Settings.model_fields["tolerance"].default
 
 
-def offer_controls(cells: Cells, proportions: Proportions, matched: MatchedShares) -> None:
-    classes = matched.classes
+def offer_controls(cells: Cells, classes: list[str]) -> None:
     titles = [f"all {name}" for name in classes]
     if len(classes) == 2:
         titles = [f"{title} (0 % {other})" for title, other in zip(titles, classes[::-1], strict=True)]
 
     def apply() -> None:
-        if bags := [cells.bag_names.index(name) for name in st.session_state["control_bags"]]:
-            set_controls(cells, proportions, matched, bags, titles.index(st.session_state["control_class"]))
+        set_controls(st.session_state["control_bags"], titles.index(st.session_state["control_class"]))
 
     with st.form("controls", border=False, clear_on_submit=True):
         row = st.container(horizontal=True, vertical_alignment="bottom")
         row.multiselect(f"These {cells.bag_word}s are controls", cells.bag_names, key="control_bags")
         row.selectbox("and their cells are", titles, key="control_class", width=280)
-        row.form_submit_button("Set their shares", on_click=attempt, args=(apply,))
+        row.form_submit_button("Set their shares", **on_click(apply))
 
 
 def offer_normalising(cells: Cells, settings: Settings) -> None:
@@ -41,8 +38,8 @@ def offer_normalising(cells: Cells, settings: Settings) -> None:
         f"Normalise each plate to these control {cells.bag_word}s",
         list(dict.fromkeys(settings.control_bags + (wells or cells.bag_names))),
         placeholder="Do not normalise",
-        help="Takes out differences in staining and exposure between plates. Choose untreated wells that every "
-        "plate has. Worth it with several plates, or if the model is to label later plates.",
+        help="Takes out differences in staining and exposure between plates. Choose untreated wells that "
+        "every plate has. Worth it with several plates, or if the model is to label later plates.",
         **showing(
             "normalise_to", settings.control_bags, lambda names: session.update_settings(control_bags=names)
         ),
@@ -105,4 +102,4 @@ def offer_plate_map(cells: Cells, settings: Settings) -> None:
             f"{plain(settings.plate_map.source)} adds {plain(some_of(list(table), 8))} to the results."
         )
         st.dataframe(table.set_axis(cells.bag_names), height=220)
-    st.button("Remove the plate map", on_click=partial(session.update_settings, plate_map=None))
+    st.button("Remove the plate map", **on_click(partial(session.update_settings, plate_map=None)))

@@ -5,11 +5,12 @@ import streamlit as st
 
 from llp_app.figures.plate import bag_bars, plate_map_figure
 from llp_app.ui.charts import show_chart
+from llp_app.ui.proportions_store import Given
 from llp_app.ui.text import plain, show_note, show_warning
 from llp_core.errors import InputError, some_of
 from llp_core.evaluation.design import check_design, describe_design
-from llp_core.reading.proportions import MatchedShares, Proportions
 from llp_core.reading.selection import Cells
+from llp_core.reading.wells import Well
 
 _MOST_BARS = 100
 _UNIT_WORDS = {"fraction": "fractions", "percent": "percent", "count": "counts", "class": "class names"}
@@ -20,39 +21,38 @@ _LEVELS = {
 }
 
 
-def choose_class(classes: list[str]) -> int:
-    names = dict(enumerate(classes))
-    usual = 1 if classes[0].casefold() in ("negative", "neg", "0") else 0
-    return st.selectbox(
-        "Class shown", names, usual, format_func=names.__getitem__, key=f"shown_{classes}", width=200
-    )
-
-
-def choose_plate(cells: Cells) -> list[int]:
-    """The bags that fit on one picture of a plate; none if the bags are not wells."""
-    on_plates = [bag for bag, well in enumerate(cells.bag_wells) if well]
-    plates = list(dict.fromkeys(cells.bag_plates[bag] for bag in on_plates))
+def choose_plate(cells: Cells) -> dict[int, Well]:
+    """The wells of the bags that fit on one picture of a plate; none if the bags are not wells."""
+    wells = {bag: well for bag, well in enumerate(cells.bag_wells) if well}
+    plates = list(dict.fromkeys(cells.bag_plates[bag] for bag in wells))
     if len(plates) > 1:
         title = " and ".join(name for name in cells.bag_columns if name != cells.dataset.landmarks.well)
-        plates = [st.selectbox(plain(title), plates, width=200)]
-    return [bag for bag in on_plates if cells.bag_plates[bag] == plates[0]]
+        plates = [st.selectbox(plain(title), plates)]
+    return {bag: well for bag, well in wells.items() if cells.bag_plates[bag] == plates[0]}
 
 
-def show_picture(cells: Cells, matched: MatchedShares, shown: int, bags: list[int]) -> None:
-    title, shares = f"Share of {matched.classes[shown]}", matched.shares[:, shown]
-    if wells := [well for bag in bags if (well := cells.bag_wells[bag])]:
-        figure = plate_map_figure(wells, shares[bags], title, names=[cells.bag_names[bag] for bag in bags])
+def show_picture(now: Given, shown: int, wells: dict[int, Well]) -> None:
+    title, shares, names = (
+        f"Share of {now.matched.classes[shown]}",
+        now.matched.shares[:, shown],
+        now.cells.bag_names,
+    )
+    if wells:
+        figure = plate_map_figure(
+            [*wells.values()], shares[[*wells]], title, names=[names[bag] for bag in wells]
+        )
     else:
-        figure = bag_bars(cells.bag_names[:_MOST_BARS], shares[:_MOST_BARS], title, ".0%")
+        figure = bag_bars(names[:_MOST_BARS], shares[:_MOST_BARS], title, ".0%").update_yaxes(range=[0, 1])
     show_chart(figure, "given_shares")
 
 
-def show_matching(cells: Cells, proportions: Proportions, matched: MatchedShares) -> None:
+def show_matching(now: Given) -> None:
+    cells, proportions, matched = now.cells, now.proportions, now.matched
     word, n_bags, blank = cells.bag_word, len(cells.bag_names), matched.bags_without_shares
     unit = f", read as {_UNIT_WORDS[proportions.unit]}" if proportions.unit in _UNIT_WORDS else ""
     st.markdown(
-        f"**{n_bags - len(blank):,} of {n_bags:,} {word}s have shares** of {plain(some_of(matched.classes, 8))}. "
-        f"{plain(proportions.source)}{unit}."
+        f"**{n_bags - len(blank):,} of {n_bags:,} {word}s have shares** of "
+        f"{plain(some_of(matched.classes, 8))}. {plain(proportions.source)}{unit}."
     )
     if blank and len(blank) < n_bags:
         st.caption(f"Without shares, so labelled but not trained on: {plain(some_of(blank, 60))}.")
@@ -64,8 +64,9 @@ def show_matching(cells: Cells, proportions: Proportions, matched: MatchedShares
         show_note(note)
 
 
-def show_design(cells: Cells, matched: MatchedShares) -> bool:
+def show_design(now: Given) -> bool:
     """Says how informative the shares are, and gives whether a model can be trained on them."""
+    cells, matched = now.cells, now.matched
     sizes = np.bincount(cells.bags[~cells.excluded] + 1, minlength=len(cells.bag_names) + 1)[1:]
     report = describe_design(matched.shares, sizes, matched.classes)
     show, icon = _LEVELS[report.level]

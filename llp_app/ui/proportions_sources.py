@@ -1,4 +1,4 @@
-"""Proportions that exist already: in a file, in pasted text, in the cell table's columns, or in its labels."""
+"""Proportions that exist already: in a file, in pasted text, or in the cells' columns or labels."""
 
 import tempfile
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from llp_app.spreadsheet import csv_bytes
 from llp_app.ui import session
 from llp_app.ui.downloads import download
 from llp_app.ui.proportions_store import store
-from llp_app.ui.stored_widgets import attempt, showing
+from llp_app.ui.stored_widgets import attempt, on_click, showing
 from llp_app.ui.text import plain
 from llp_app.workspace import save_uploads
 from llp_core.errors import InputError
@@ -91,8 +91,8 @@ def offer_file(cells: Cells, classes: list[str]) -> str:
 
     st.file_uploader(
         "Proportions file",
-        help="CSV or Excel: a row for each well or cluster and a column for each class, or a plate-shaped grid. "
-        "FlowJo tables, Harmony's well results, and counts of positive and total cells work too.",
+        help="CSV or Excel: a row for each well or cluster and a column for each class, or a grid like "
+        "the plate. FlowJo tables, Harmony's well results, and counts of positive and total cells work too.",
         **taking(partial(read_upload, read=read_sheet), "shares_file"),
     )
     st.text_area(
@@ -124,10 +124,10 @@ def offer_file(cells: Cells, classes: list[str]) -> str:
         ),
     )
     _choose_unit("file", reading)
-    if _unit_read(reading) == "count":
+    if _unit_read(reading) in ("count", None):
         total = as_read.total if as_read else reading.total
         st.selectbox(
-            "Counts are out of",
+            "If they are counts: out of",
             names,
             index=None,
             placeholder="The sum of the classes",
@@ -168,5 +168,5 @@ def offer_labels(cells: Cells) -> None:
             "pages/cells.py", label="Choose the column of true labels first", icon=":material/arrow_back:"
         )
         return
-    count = partial(attempt, lambda: store(proportions_from_labels(cells)))
-    st.button(f"Count the shares from {plain(cells.label_column)}", on_click=count)
+    count = on_click(lambda: store(proportions_from_labels(cells)))
+    st.button(f"Count the shares from {plain(cells.label_column)}", **count)

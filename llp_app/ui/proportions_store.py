@@ -1,5 +1,10 @@
-"""The stored proportions, and the changes that the Proportions page makes to them."""
+"""The stored proportions, and the changes that the Proportions page makes to them.
 
+Each change starts from what is stored at that moment, which may be newer than what the page drew.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,33 +14,62 @@ from llp_core.errors import InputError
 from llp_core.reading.keys import key_of
 from llp_core.reading.labels import label_classes
 from llp_core.reading.proportions import MatchedShares, Proportions, match_proportions, proportions_of_bags
+from llp_core.reading.roles import unused_name
 from llp_core.reading.selection import Cells, select
 from llp_core.settings import Settings
 
 TYPED = "The typed table"
-_USUAL_CLASSES = ["positive", "negative"]
+_USUAL_CLASSES = ["negative", "positive"]
 
 
-def stored_or_blank(cells: Cells, settings: Settings) -> Proportions:
-    if settings.proportions:
-        return settings.proportions
-    classes = label_classes(cells) if cells.label_column else []
-    classes = classes if len(classes) > 1 else _USUAL_CLASSES
-    return proportions_of_bags(
-        cells, classes, np.full((len(cells.bag_names), len(classes)), np.nan), source=TYPED, unit="percent"
-    )
+@dataclass(frozen=True)
+class Given:
+    """The open cells and their proportions, which are blank until some are stored."""
+
+    cells: Cells
+    proportions: Proportions
+    matched: MatchedShares
+
+    @property
+    def typing_unit(self) -> str:
+        return "fraction" if self.proportions.unit == "fraction" else "percent"
+
+    def store_edited(self, unit: str | None = None, notes: Sequence[str] = (), **changes: Any) -> None:
+        """`changes` are to the fields of `matched`."""
+        edited = replace(self.matched, **changes)
+        proportions = proportions_of_bags(
+            self.cells,
+            edited.classes,
+            edited.shares,
+            tolerances=[None if np.isnan(margin) else margin for margin in edited.tolerance.tolist()],
+            unit=unit or self.typing_unit,
+            source=TYPED,
+            source_columns=self.proportions.source_columns,
+            notes=notes,
+        )
+        store(proportions)
 
 
-def store(proportions: Proportions | None) -> None:
+def given() -> Given:
+    cells, proportions = session.cells(), session.settings().proportions
+    if proportions is None:
+        labelled = label_classes(cells) if cells.label_column else []
+        classes = labelled if len(labelled) > 1 else _USUAL_CLASSES
+        unknown = np.full((len(cells.bag_names), len(classes)), np.nan)
+        proportions = proportions_of_bags(cells, classes, unknown, source=TYPED, unit="percent")
+    return Given(cells, proportions, match_proportions(proportions, cells))
+
+
+def store(proportions: Proportions) -> None:
     """A table's own keys group the cells, unless the user chose a grouping that it fits."""
 
     def checked(current: Settings) -> dict[str, Any]:
-        if proportions is None:
-            return {"proportions": None}
         selection = current.selection
         try:
-            match_proportions(proportions, select(session.dataset(), selection, proportions))
+            fits = not match_proportions(proportions, select(session.dataset(), selection, proportions)).notes
         except InputError:
+            fits = False
+        if not fits:
             selection = selection.model_copy(update={"bag_columns": None})
             match_proportions(proportions, select(session.dataset(), selection, proportions))
         return {"proportions": proportions, "selection": selection}
@@ -43,23 +77,21 @@ def store(proportions: Proportions | None) -> None:
     session.edit_settings(checked)
 
 
-def store_shares(
-    cells: Cells, before: Proportions, classes: list[str], shares: np.ndarray, tolerance: np.ndarray
-) -> None:
-    """Edited shares, a row for each of the cells' bags."""
-    tolerances = [None if np.isnan(margin) else margin for margin in tolerance.tolist()]
-    unit = "fraction" if before.unit == "fraction" else "percent"
-    kept = {"source_columns": before.source_columns, "tolerances": tolerances}
-    store(proportions_of_bags(cells, classes, shares, source=TYPED, unit=unit, **kept))
+def clear() -> None:
+    """The cells stay grouped as the proportions grouped them."""
+    grouping = {"bag_columns": session.cells().bag_columns}
+    session.edit_settings(
+        lambda current: {"proportions": None, "selection": current.selection.model_copy(update=grouping)}
+    )
 
 
-def rename_class(proportions: Proportions, place: int, typed: str) -> None:
+def rename_class(place: int, typed: str) -> None:
     """The cells that were labelled on the Correct page follow their class."""
-    old, name = proportions.classes[place], " ".join(typed.split())
-    others = [key_of(other) for at, other in enumerate(proportions.classes) if at != place]
-    if not name or key_of(name) in others:
+    proportions = given().proportions
+    classes, old, name = list(proportions.classes), proportions.classes[place], " ".join(typed.split())
+    classes[place] = name
+    if not name or len(set(map(key_of, classes))) < len(classes):
         raise InputError("Each class needs a name of its own. Type another.")
-    classes = [name if at == place else other for at, other in enumerate(proportions.classes)]
     session.edit_settings(
         lambda current: {
             "proportions": proportions.model_copy(update={"classes": classes}),
@@ -71,28 +103,24 @@ def rename_class(proportions: Proportions, place: int, typed: str) -> None:
     )
 
 
-def add_class(cells: Cells, proportions: Proportions, matched: MatchedShares) -> None:
-    taken = set(map(key_of, matched.classes))
-    name = next(
-        name
-        for number in range(len(taken) + 1, 2 * len(taken) + 2)
-        if (name := f"class {number}") not in taken
-    )
-    shares = np.column_stack([matched.shares, 0 * matched.shares[:, 0]])
-    store_shares(cells, proportions, [*matched.classes, name], shares, matched.tolerance)
+def add_class() -> None:
+    now = given()
+    classes, shares = now.matched.classes, now.matched.shares
+    name = unused_name(f"class {len(classes) + 1}", classes)
+    now.store_edited(classes=[*classes, name], shares=np.column_stack([shares, 0 * shares[:, 0]]))
 
 
-def remove_last_class(cells: Cells, proportions: Proportions, matched: MatchedShares) -> None:
-    if (matched.shares[:, -1] > 0).any():
-        raise InputError(
-            f"Some cells are '{matched.classes[-1]}'. Set its share to 0 everywhere, then remove it."
-        )
-    store_shares(cells, proportions, matched.classes[:-1], matched.shares[:, :-1], matched.tolerance)
+def remove_last_class() -> None:
+    now = given()
+    classes, shares = now.matched.classes, now.matched.shares
+    if (shares[:, -1] > 0).any():
+        raise InputError(f"Some cells are '{classes[-1]}'. Set its share to 0 everywhere, then remove it.")
+    now.store_edited(classes=classes[:-1], shares=shares[:, :-1])
 
 
-def set_controls(
-    cells: Cells, proportions: Proportions, matched: MatchedShares, bags: list[int], pure: int
-) -> None:
-    shares, tolerance = matched.shares.copy(), matched.tolerance.copy()
-    shares[bags], tolerance[bags] = np.eye(len(matched.classes))[pure], np.nan
-    store_shares(cells, proportions, matched.classes, shares, tolerance)
+def set_controls(bag_names: list[str], pure_class: int) -> None:
+    now = given()
+    shares, tolerance = now.matched.shares.copy(), now.matched.tolerance.copy()
+    controls = np.isin(now.cells.bag_names, bag_names)
+    shares[controls], tolerance[controls] = np.eye(shares.shape[1])[pure_class], np.nan
+    now.store_edited(shares=shares, tolerance=tolerance)

@@ -17,6 +17,11 @@ def showing(key: str, stored: object, save: Callable[[Any], object]) -> dict[str
     return {"key": key, "on_change": attempt, "args": (lambda: save(st.session_state[key]),)}
 
 
+def on_click(change: Callable[[], object]) -> dict[str, Any]:
+    """The arguments for a button that makes a change which may be refused."""
+    return {"on_click": attempt, "args": (change,)}
+
+
 def attempt(change: Callable[[], object]) -> None:
     """A callback runs before the page, so its refusal is kept for `show_refusal`."""
     try:

@@ -22,6 +22,7 @@ from llp_core.reading.tables import Table
 SOURCE_COLUMN = "Folder"
 _IMAGE, _COMBINED = "image", "object"
 _OBJECT_NUMBER = re.compile(r"(?i)(?:(.+)_)?Number_Object_Number|(?:(.+)_)?ObjectNumber")
+_OTHERS_NUMBER = re.compile(r"(?i)(^|_)(Mean|Median|StDev|Metadata)_|Closest|Parent")
 _NAMED_OBJECT = re.compile(r"(?i)(?:^|_)(?:Parent_(.+)|Children_(.+)_Count|Count_(.+))$")
 _IMAGE_COLUMN = re.compile(r"(?i)(Image_)?(Metadata_|FileName_|PathName_)|(Image|Table)Number$")
 
@@ -38,11 +39,20 @@ class Export:
         return [table for sites in self.kinds.values() for table in sites.values()]
 
 
+def _number_columns(columns: Sequence[str]) -> dict[str, str]:
+    """The column that numbers each kind of object, by its prefix."""
+    numbered: dict[str, str] = {}
+    for column in columns:
+        if (match := _OBJECT_NUMBER.fullmatch(column)) and not _OTHERS_NUMBER.search(column):
+            numbered.setdefault(match[1] or match[2] or "", column)
+    return numbered
+
+
 @lru_cache(maxsize=64)
 def _survey(columns: tuple[str, ...]) -> tuple[bool, bool, frozenset[str]]:
     """Whether a table has image numbers and object numbers, and the objects that its columns speak of."""
     named = (match[match.lastindex or 0] for column in columns if (match := _NAMED_OBJECT.search(column)))
-    numbered = any(_OBJECT_NUMBER.fullmatch(column) for column in columns if not column.startswith("Me"))
+    numbered = bool(_number_columns(columns))
     return "imagenumber" in map(str.lower, columns), numbered, frozenset(named)
 
 
@@ -57,14 +67,13 @@ def find_export(tables: Sequence[Table]) -> Export | None:
     }
     kinds: dict[str, dict[str, Table]] = defaultdict(dict)
     for table, stem in stems.items():
+        site = next((prefix for prefix in _prefixes(stem) if prefix in images), None)
         if not surveys[table][1]:
             kind = _IMAGE if stem.lower().endswith(_IMAGE) else ""
         elif table.objects_side_by_side:
-            site = next((site for site in _prefixes(stem) if site in images), stem)
-            kinds[_COMBINED][site] = table
+            kinds[_COMBINED][stem if site is None else site] = table
             continue
         else:
-            site = next((site for site in _prefixes(stem) if site in images), None)
             named = next((name for name in spellings if stem.lower().endswith(name)), "")
             kind = named if site is None else stem[len(site) :].lower()
             spellings.setdefault(kind, stem[len(stem) - len(kind) :])
@@ -75,6 +84,11 @@ def find_export(tables: Sequence[Table]) -> Export | None:
     if has_objects and (_COMBINED in kinds or max(tables_per_site.values()) > 1):
         return Export(dict(kinds), spellings)
     return None
+
+
+def is_bookkeeping(table: Table) -> bool:
+    """Whether this is one of the tables in which CellProfiler records its own settings."""
+    return re.search(r"(?i)(experiment(_properties)?|relationships?(types)?)$", _stem(table)) is not None
 
 
 def _stem(table: Table) -> str:
@@ -174,10 +188,7 @@ def _number_images(stored: dict[str, Dataset]) -> dict[str, np.ndarray]:
 
 def _objects_in(name: str, dataset: Dataset, images: np.ndarray) -> list[_Objects]:
     """One kind of object, or the several that a combined table has side by side."""
-    numbered: dict[str, str] = {}
-    for column in dataset.columns:
-        if (match := _OBJECT_NUMBER.fullmatch(column)) and not re.search("(?i)^Mean_|Closest|Parent", column):
-            numbered.setdefault(match[1] or match[2] or "", column)
+    numbered = _number_columns(dataset.columns)
     prefixes = sorted(filter(None, numbered), key=len, reverse=True)
     if name != _COMBINED or len(prefixes) < 2:
         numbers = dataset.numbers(next(iter(numbered.values())))
@@ -312,7 +323,8 @@ def _write(
     plan.verbatim.extend(name for name in names if name in kept)
     with Store(folder, plan) as store:
         for chunk in row_chunks(np.broadcast_to(0, (len(cells.rows), len(plan.numeric)))):
-            blocks, columns = [], {}
+            blocks = []
+            columns: dict[str, pa.ChunkedArray] = {}
             for all_rows, matrix, table in parts:
                 assert all_rows is not None
                 rows = all_rows[chunk]

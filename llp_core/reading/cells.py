@@ -11,7 +11,7 @@ from pathlib import Path
 
 from llp_core.errors import InputError, some_of
 from llp_core.progress import OnProgress, Progress, ignore_progress, part_of
-from llp_core.reading.cellprofiler import find_export, store_export
+from llp_core.reading.cellprofiler import find_export, is_bookkeeping, store_export
 from llp_core.reading.dataset import NUMBERS_FILE, TEXT_FILE, Dataset, Source
 from llp_core.reading.delimited import Layout
 from llp_core.reading.files import File, blaming, gather, tables_in
@@ -91,7 +91,8 @@ def _read(
     homes, notes = _open_tables(files, part_of(on_progress, 0, 0.05))
     export = find_export(list(homes))
     used = export.tables if export else _cell_tables(list(homes))
-    if skipped := [table.name for table in homes.keys() - set(used)]:
+    unused = homes.keys() - set(used)
+    if skipped := [table.name for table in unused if not (export and is_bookkeeping(table))]:
         notes.append(f"Not read, since they are not tables of these cells: {some_of(sorted(skipped))}.")
 
     reading = part_of(on_progress, 0.05, 0.97)

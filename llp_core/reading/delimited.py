@@ -20,6 +20,7 @@ from llp_core.reading.text_files import separator_of, split_rows
 PIECE_CHARACTERS = 2**23
 _SAMPLE_CHARACTERS = 2**18
 _EMPTY_LINE = re.compile(r'\n[ \t,;|"`]*(?=\n)')
+_EMPTY_LINE_OUTSIDE_QUOTES = re.compile(rf'{_EMPTY_LINE.pattern}|("[^"]*")')
 _SUMMARY_LINE = re.compile(rf'(?i)\d*[ \t,;|"]*({SUMMARY_WORDS}):?[ "]*[\t,;|]')
 
 
@@ -70,7 +71,9 @@ class DelimitedTable(Table):
 
     def _only_rows(self, text: str, is_last: bool) -> str:
         """Without empty lines, the headers of files that were pasted together, and totals at the end."""
-        text = _EMPTY_LINE.sub("", text if text.endswith("\n") else text + "\n")
+        text = text if text.endswith("\n") else text + "\n"
+        if _EMPTY_LINE.search(text):
+            text = _EMPTY_LINE_OUTSIDE_QUOTES.sub(r"\1", text)
         if self._layout.preface.count("\n") == 1:
             text = text.replace("\n" + self._layout.preface, "\n")
         while is_last and (summary := _SUMMARY_LINE.match(text, start := text.rfind("\n", 0, -1) + 1)):

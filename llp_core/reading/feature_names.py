@@ -34,7 +34,7 @@ _DIALECTS = [
         rf".+ - Intensity (?P<compartment>{_REGIONS})(?: Region)? (?P<channel>.+) (?:{_STATISTICS})\b.*",
         rf".+ - (?P<compartment>{_REGIONS})(?: Region)? (?P<channel>.+) (?:SER|Haralick|Gabor)\b.*",
         rf".+ - (?P<compartment>{_REGIONS})\b.+",
-        rf"(?:(?P<compartment>Primary Target|{_REGIONS}|.+?(?= (?:Total |Max )?(?:Area|Intensity)))?.*) (?P<channel>wv\d+)",
+        rf"(?P<compartment>Primary Target|{_REGIONS})?.* (?P<channel>wv\d+)",
         r"(?:intensity_[a-z]+|[a-z]+_intensity)[-_](?P<channel>.+)",
     )
 ]
@@ -43,8 +43,8 @@ _FAMILY_WORDS = {
     "Correlation": r"correlation|coloc",
     "Neighbors": r"neighbo|spacing",
     "Intensity": rf"intens|intden|\bod\b|\b({_STATISTICS})$|(?-i:INT)",
-    "AreaShape": r"area|perim|round|circ|eccentr|solidity|axis|major|minor|feret|caliper|diameter|width|length"
-    r"|height|form factor|elongation|compact|extent|aspect|volume|radius|orientation|angle",
+    "AreaShape": r"area|perim|round|circ|eccentr|solidity|axis|major|minor|feret|caliper|diameter|width"
+    r"|length|height|form factor|elongation|compact|extent|aspect|volume|radius|orientation|angle",
 }
 
 

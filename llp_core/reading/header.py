@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from llp_core.reading.numbers import GAPS, looks_numeric
 from llp_core.reading.roles import kind_of
+from llp_core.reading.wells import parse_well
 
 SUMMARY_WORDS = r"(?:grand )?totals?|sum|mean|average|avg|median|sd|std|stdev|sem|cv|min|max"
 _GAPS = frozenset(GAPS)
@@ -34,14 +35,16 @@ def find_header(rows: list[list[str]]) -> Header:
     at = _header_row(rows)
     names = [tidy(name) for name in rows[at]]
     body = [row for row in rows[at + 1 :] if any(row)]
-    if len(body) > 1 and all(len(row) == len(names) + 1 and row[-1] for row in body) and names[-1]:
+    one_more = len(body) > 1 and all(len(row) == len(names) + 1 and row[-1] for row in body)
+    if one_more and names[-1] and not (kind_of(names[0])[0] == "well" and parse_well(body[0][0])):
         names.insert(0, "")  # R leaves out the name of its row names.
-    if body:
+    # Trailing separators may stand on the header only, or on the rows only.
+    if body and not any(any(row[len(names) :]) for row in body):
         names += [""] * (len(body[0]) - len(names))
-        while len(names) > len(body[0]) and not names[-1]:
-            names.pop()
+    while body and len(names) > max(map(len, body)) and not names[-1]:
+        names.pop()
     above = rows[at - 1] if at else []
-    side_by_side = above[:1] == ["Image"] and names[0] == "ImageNumber"
+    side_by_side = above[:1] == ["Image"] and "ImageNumber" in names
     if side_by_side or (len(above) == len(names) and _repeats(names) and sum(map(bool, above)) > 1):
         names = _under_groups(names, above)
     unique = _unique(names)

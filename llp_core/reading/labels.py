@@ -63,7 +63,7 @@ def label_indices(cells: Cells, classes: Sequence[str]) -> np.ndarray:
         label for label, key in zip(written, keys, strict=True) if key in unknown - places.keys()
     ]:
         raise InputError(
-            f"'{cells.label_column}' in {cells.dataset.name} has the label '{strangers[0]}', which is none of the "
-            f"classes ({', '.join(classes)}). Give the classes the same names as the labels."
+            f"'{cells.label_column}' in {cells.dataset.name} has the label '{strangers[0]}', which is "
+            f"none of the classes ({', '.join(classes)}). Give the classes the same names as the labels."
         )
     return np.array([places.get(key, -1) for key in keys], np.int64)[codes]

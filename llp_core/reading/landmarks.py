@@ -33,7 +33,7 @@ def interpret(dataset: Dataset, source: str | None) -> Dataset:
     dataset, marks = _with_wells(dataset, marks)
     dataset = _updated(dataset, landmarks=marks)
     bag_columns = _propose_bags(dataset)
-    _refuse_a_row_a_well(dataset, bag_columns)
+    _refuse_summaries(dataset, bag_columns)
     return _updated(
         dataset, proposed_bag_columns=bag_columns, roles=dataset.roles | _per_image_roles(dataset)
     )
@@ -145,7 +145,7 @@ def _wells_from_numbers(dataset: Dataset) -> NewColumns:
 
 
 def _places_in_names(dataset: Dataset, column: str) -> NewColumns:
-    """The wells inside file names; and the plates, if names that share a well differ in more than the site."""
+    """The wells inside file names; and the plates, if names of one well differ in more than the site."""
     codes, names = dataset.codes(column)
     inside = wells_in_names(names) if len(names) < max(dataset.n_cells, 100) else {}
     wells, rests = [well.name for well, _ in inside.values()], [rest for _, rest in inside.values()]
@@ -219,14 +219,20 @@ def _propose_bags(dataset: Dataset) -> list[str]:
     return [marks.image_number] if marks.image_number else candidates[:1]
 
 
-def _refuse_a_row_a_well(dataset: Dataset, bag_columns: list[str]) -> None:
-    marks = dataset.landmarks
-    could_be_wells = marks.well and not marks.object_number and dataset.n_cells > 1
-    if could_be_wells and _count_groups(dataset, *bag_columns, marks.well) == dataset.n_cells:
-        raise InputError(
-            f"{dataset.name} has one row for each well, not for each cell. Export the per-cell (object) "
-            "results. Proportions and plate maps are opened in the next step."
-        )
+def _refuse_summaries(dataset: Dataset, bag_columns: list[str]) -> None:
+    marks, n_rows = dataset.landmarks, dataset.n_cells
+    if marks.object_number or n_rows == 1:
+        return
+    time = _first_filled(dataset, "time")
+    time = time if time and 2 * _count_groups(dataset, time) <= n_rows else None
+    well = [*bag_columns, marks.plate, marks.well, time] if marks.well else []
+    images = [marks.source, marks.image_number] if marks.image_number else []
+    for word, columns in (("well", well), ("image", well and [*well, marks.site]), ("image", images)):
+        if columns and _count_groups(dataset, *columns) == n_rows:
+            raise InputError(
+                f"{dataset.name} has one row for each {word}, not for each cell. Open the per-cell (object) "
+                "results. Proportions and plate maps come in the next step."
+            )
 
 
 def _per_image_roles(dataset: Dataset) -> dict[str, Role]:

@@ -51,16 +51,20 @@ def _counterpart(dataset: Dataset, key: str, values: Sequence[str]) -> str | Non
 
 
 def _counterparts(dataset: Dataset, key_columns: Sequence[str], keys: Keys, source: str) -> dict[int, str]:
-    """The cells' column for each key column, by its place. One plate or time need not be named on both sides."""
+    """The cells' column for each key column, by its place. They need not name a time, or an only plate."""
     found = {}
     for at, key in enumerate(key_columns):
         values = [row[at] for row in keys]
         if column := _counterpart(dataset, key, values):
             found[at] = column
-        elif len(set(values)) > 1 or (at == len(key_columns) - 1 and not found):
-            choices = ", ".join((dataset.record.proposed_bag_columns + dataset.annotation_columns)[:6])
+        elif (len(set(values)) > 1 and kind_of(key)[0] != "time") or (
+            at == len(key_columns) - 1 and not found
+        ):
+            choices = ", ".join(
+                [*dict.fromkeys(dataset.record.proposed_bag_columns + dataset.annotation_columns)][:6]
+            )
             raise InputError(
-                f"{source} is keyed by '{key}', but {dataset.name} has no such column, nor one with these values. "
+                f"{source} is keyed by '{key}', but {dataset.name} has no such column or values. "
                 f"Name that column as in the cell table{f' ({choices})' if choices else ''}."
             )
     return found

@@ -13,7 +13,8 @@ from llp_core.reading.numbers import parse_numbers
 from llp_core.reading.roles import Role, kind_of, plain_name, role_of, sounds_measured, unused_name
 from llp_core.reading.tables import Table
 
-# Numbers that repeat may name a bag or a dose, so their spelling is kept too; a table of counts has thousands.
+# Numbers that repeat may name a bag or a dose, so their spelling is kept too.
+# A table of counts has thousands of such columns.
 _MOST_REPEATING_COLUMNS = 64
 _SERIAL_NUMBER = re.compile(r"0\d+|\d{16,}")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from llp_core.errors import InputError, some_of
-from llp_core.reading.keys import NAME_SEPARATOR
-from llp_core.reading.roles import unused_name
+from llp_core.reading.keys import NAME_SEPARATOR, match_values
+from llp_core.reading.roles import columns_of_kind, kind_of, unused_name
 from llp_core.storage import Record
 
 if TYPE_CHECKING:
@@ -40,7 +40,10 @@ def read_plate_map(path: Path) -> PlateMap:
     columns = {name: [values[at] for at in first.values()] for name, values in sheet.columns.items()}
     if len(columns) == len(keys):
         raise InputError(f"{sheet.name} only names wells. Add a column such as treatment or dose.")
-    # A plate or time that all rows share describes the wells, and need not match the cell table's.
+    # A plate that all rows share, or a time that tells no rows apart, only describes the wells.
+    timeless = [name for name in keys if kind_of(name)[0] != "time"]
+    if timeless and len(set(sheet.identities(timeless))) == len(set(identities)):
+        keys = timeless
     keys = [name for name in keys if len(set(columns[name])) > 1] or keys
     rows = list(zip(*(columns.pop(name) for name in keys), strict=True))
     return PlateMap(source=sheet.name, key_columns=keys, keys=[list(row) for row in rows], columns=columns)
@@ -54,10 +57,16 @@ def annotate_bags(plate_map: PlateMap, cells: Cells) -> pd.DataFrame:
     from llp_core.reading.matching import rows_of_bags
 
     dataset = cells.dataset
-    rows = rows_of_bags(dataset, cells.bag_columns, plate_map.key_columns, plate_map.keys, plate_map.source)
+    key_columns, keys = plate_map.key_columns, plate_map.keys
+    for name in columns_of_kind(list(plate_map.columns), "plate")[:1]:
+        plate, column = plate_map.columns[name][0], dataset.landmarks.plate
+        if column and match_values([plate], dataset.codes(column)[1], wells=False) != [-1]:
+            key_columns, keys = [name, *key_columns], [[plate, *key] for key in keys]
+    rows = rows_of_bags(dataset, cells.bag_columns, key_columns, keys, plate_map.source)
     if (rows == -1).all() and len(rows):
+        names = [NAME_SEPARATOR.join(key) for key in plate_map.keys]
         raise InputError(
-            f"The plate map {plate_map.source} ({some_of([NAME_SEPARATOR.join(key) for key in plate_map.keys])}) "
+            f"The plate map {plate_map.source} ({some_of(names)}) "
             f"matches none of the cells ({some_of(cells.bag_names)}). Check that it is of this plate."
         )
     table: dict[str, np.ndarray] = {}

@@ -13,6 +13,7 @@ from pydantic import Field
 from llp_core.errors import InputError, some_of
 from llp_core.reading.keys import NAME_SEPARATOR
 from llp_core.reading.labels import label_classes, label_indices
+from llp_core.reading.roles import columns_of_kind
 from llp_core.storage import Record
 
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ def _as_lists(shares: np.ndarray) -> list[list[float] | None]:
 def _bag_keys(cells: Cells) -> list[list[str]]:
     if not cells.bag_names:
         raise InputError(
-            f"The cells of {cells.dataset.name} are not grouped. Choose the column that names their well or cluster."
+            f"The cells of {cells.dataset.name} are not grouped. Choose the column of wells or clusters."
         )
     return cells.bag_keys.to_numpy().tolist()
 
@@ -198,10 +199,15 @@ def match_proportions(proportions: Proportions, cells: Cells) -> MatchedShares:
     tolerances = np.array([*(proportions.tolerances or [None] * len(row_names)), None], float)
     used = set(rows.tolist())
     repeated_over = columns_not_keyed(*sides) if (rows >= 0).sum() > len(used - {-1}) else []
+    if clusters := columns_of_kind(repeated_over, "cluster"):
+        raise InputError(
+            f"{source} has no '{clusters[0]}', and clusters do not share their well's proportions. "
+            "Add that column, or group the cells without it."
+        )
     return MatchedShares(
         notes=[
-            f"{source} names no '{name}', so each of its rows is used for every '{name}'. If the shares differ, "
-            "add that column."
+            f"{source} names no '{name}', so each of its rows is used for every '{name}'. "
+            "If the shares differ, add that column."
             for name in repeated_over
         ],
         classes=proportions.classes,

@@ -103,7 +103,7 @@ _LIKELY_NOT_FEATURES = [
     (
         Role.METADATA,
         r"^(plane|frame|slice|series|channel|ch|batch|run|screen|experiment|measurement|replicate|rep|group"
-        rf"|treatment|compound|drug|condition|cell_?line|subject|split|set|fold_?\d*|date|status){_TAG}$"
+        rf"|treatment|compound|drug|condition|cell_?line|subject|split|set|fold_?\d*|date|status|notes?|comments?|remarks?){_TAG}$"
         r"|^(dose|conc|concentration)(_[numμ]m|_[numμ]g_ml)?$|time_?stamp|^(position|acquisition)_t(ime)?$",
     ),
     (Role.LABEL, r"^(predicted|prediction|(morphology_)?probability_|class_|label_)|(^|_)classify_"),

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from llp_core.errors import InputError
+from llp_core.errors import InputError, some_of
 from llp_core.reading.dataset import Dataset
 from llp_core.reading.keys import NAME_SEPARATOR, key_of, match_values
 from llp_core.reading.roles import Role, kind_of
@@ -21,6 +21,7 @@ from llp_core.storage import Record
 if TYPE_CHECKING:
     import pandas as pd
 
+    from llp_core.reading.bags import Bags
     from llp_core.reading.proportions import Proportions
 
 BAG, SAME_IN_BAG, PROPORTIONS, EXCLUDED = "bag", "constant within every bag", "proportions", "excluded"
@@ -135,8 +136,7 @@ def select(dataset: Dataset, selection: Selection, proportions: Proportions | No
     if not features:
         raise _no_features(dataset, reasons, bag_columns, len(bags.names))
 
-    left_out = match_values(selection.left_out_bags, bags.names, wells=False)
-    excluded = np.isin(bags.of_cells, [bag for bag in left_out if bag >= 0])
+    excluded = _left_out(dataset, bags, selection.left_out_bags)
     for rule in selection.filters:
         excluded |= _caught_by(dataset, rule)
     unmatched = [
@@ -181,6 +181,26 @@ def _same_within_bags(dataset: Dataset, bag_columns: tuple[str, ...]) -> list[st
 
     features = [name for name, role in dataset.roles.items() if role == Role.FEATURE]
     return same_within_groups(dataset, features, bags_of(dataset, bag_columns).of_cells)
+
+
+def _left_out(dataset: Dataset, bags: Bags, names: list[str]) -> np.ndarray:
+    """A name that is no bag's may be a well's, on whichever plate."""
+    from llp_core.reading.bags import levels_of
+
+    places = match_values(names, bags.names, wells=False)
+    excluded = np.isin(bags.of_cells, [place for place in places if place >= 0])
+    names = [name for name, place in zip(names, places, strict=True) if place < 0]
+    if names and dataset.landmarks.well:
+        codes, wells = levels_of(dataset, dataset.landmarks.well)
+        places = match_values(names, wells, wells=False)
+        excluded |= np.isin(codes, [place for place in places if place >= 0])
+        names = [name for name, place in zip(names, places, strict=True) if place < 0]
+    if names:
+        raise InputError(
+            f"{some_of(names)} cannot be left out: {dataset.name} has no such well or cluster. "
+            f"It has {some_of(bags.names) or 'none'}."
+        )
+    return excluded
 
 
 @lru_cache(maxsize=8)

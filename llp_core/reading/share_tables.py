@@ -1,5 +1,6 @@
-"""What a sheet says of each bag's classes: which columns are shares, in what unit, and whether they add up."""
+"""What a sheet says of each bag's classes: which columns are shares, in what unit, and if they add up."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -22,9 +23,7 @@ from llp_core.reading.share_values import (
 )
 from llp_core.reading.sheets import Sheet, holds_words
 
-
-class ColumnsInDoubt(InputError):
-    """The sheet has several columns, and they are not the classes of one whole."""
+_POPULATION = re.compile(r"(?i)number of objects|\| count")
 
 
 @dataclass(frozen=True)
@@ -84,34 +83,34 @@ def interpret(
         if len(named) == 1:
             return _pure_bags(sheet, named[0])
         if named:
-            raise ColumnsInDoubt(
-                f"{sheet.name} has no shares. Choose the column of classes: {some_of(named)}."
-            )
+            raise InputError(f"{sheet.name} has no shares. Choose the column of classes: {some_of(named)}.")
         raise InputError(
             f"{sheet.name} has no shares. Beside '{keys[-1]}', add a column for each class, named after it, "
             "with the share of cells in that class."
         )
-    columns = [share_column(sheet, name) for name in (names if chosen else numeric)]
-    totals = [column for column in columns if column.says_total]
+    every = [share_column(sheet, name) for name in others if not holds_words(sheet.columns[name])]
+    totals = [column for column in every if column.says_total]
     whole = share_column(sheet, total) if total else None
-    if not chosen:
-        columns = _class_columns([column for column in columns if column not in totals] or columns)
+    columns = [share_column(sheet, name) for name in chosen] or _found_columns(sheet, every, numeric)
     refuse_above(MAX_CLASSES, len(columns), "classes", sheet.name, "Choose the columns that are classes.")
     for column in columns:
         if column.unreadable.any():
             row = int(column.unreadable.argmax())
             raise InputError(
-                f"{sheet.name}: '{column.name}' is '{column.written[row]}' for {bags[row]}, which is not a number. "
-                "Type the share, or leave it blank if it is unknown."
+                f"{sheet.name}: '{column.name}' is '{column.written[row]}' for {bags[row]}, "
+                "which is not a number. Type the share, or leave it blank if it is unknown."
             )
-    counted = whole or next((column for column in totals if column not in columns), None)
+    counted = whole or next(
+        (column for column in totals if column.name not in {c.name for c in columns}), None
+    )
     if whole or unit == "count" or (unit is None and _are_counts(columns, counted, sheet)):
         return _from_counts(sheet, columns, counted, bags)
     table = _from_shares(sheet, columns, unit or unit_of(columns, sheet, bags), bags)
     if counted and (empty := (counted.values == 0) & ~np.isnan(table.shares[:, 0])).any():
         table.shares[empty] = np.nan
-        note = f"No cells were counted in {some_of([bags[row] for row in np.flatnonzero(empty)])}: shares unknown."
-        table = replace(table, notes=(note,))
+        names = [bags[row] for row in np.flatnonzero(empty)]
+        note = f"No cells were counted in {some_of(names)}, so their shares are unknown."
+        table = replace(table, notes=(*table.notes, note))
     return table
 
 
@@ -129,6 +128,21 @@ def _numbers_classes(sheet: Sheet, names: list[str]) -> bool:
     return len(names) == 1 and kind_of(names[0])[0] == "label" and share_column(sheet, names[0]).is_whole
 
 
+def _found_columns(sheet: Sheet, every: list[ShareColumn], likely: list[str]) -> list[ShareColumn]:
+    columns = [column for column in every if column.name in likely]
+    columns = _class_columns([column for column in columns if not column.says_total] or columns)
+    # A class may be called "split" or "position" too.
+    if len(every) > len(columns) and not unit_by_sums(columns) and unit_by_sums(every):
+        return every
+    if len(columns) > 1 and any(_POPULATION.search(column.name) for column in columns):
+        raise InputError(
+            f"{sheet.name} counts populations that may lie within one another "
+            f"({some_of([column.name for column in columns])}). Choose the column of positive cells, "
+            "and the total that it is out of."
+        )
+    return columns
+
+
 def _class_columns(columns: list[ShareColumn]) -> list[ShareColumn]:
     """Leave out the counts and measurements that stand beside the shares."""
     if len(columns) == 1:
@@ -136,7 +150,8 @@ def _class_columns(columns: list[ShareColumn]) -> list[ShareColumn]:
     uncounted = [column for column in columns if not column.says_count]
     marked = [column for column in columns if column.says_share]
     small = [column for column in uncounted if np.mean(column.values > 1) < 0.5]
-    for subset in (uncounted, marked, small):
+    filled = [column for column in uncounted if not np.isnan(column.values).all()]
+    for subset in (uncounted, filled, marked, small):
         if len(subset) > 1 and unit_by_sums(subset):
             return subset
     if marked:
@@ -144,7 +159,7 @@ def _class_columns(columns: list[ShareColumn]) -> list[ShareColumn]:
     counts = [column for column in columns if column.says_count]
     if counts and not any(np.nanmax(column.values, initial=0) <= 100 for column in uncounted):
         return counts
-    return uncounted
+    return uncounted or counts
 
 
 def _are_counts(columns: list[ShareColumn], total: ShareColumn | None, sheet: Sheet) -> bool:
@@ -169,7 +184,7 @@ def _are_counts(columns: list[ShareColumn], total: ShareColumn | None, sheet: Sh
         )
     if total:
         return not (sums > total.values).any() or sums.max() > 100
-    return len(columns) > 1 and np.mean([column.values > 100 for column in columns]) >= 0.25
+    return len(columns) > 1 and float(np.mean([column.values > 100 for column in columns])) >= 0.25
 
 
 def _class_names(columns: list[ShareColumn], sheet: Sheet, remainder: bool) -> list[str]:
@@ -199,7 +214,7 @@ def _from_counts(
 ) -> ShareTable:
     counts = np.array([column.values for column in columns]).T
     if total is None and len(columns) == 1:
-        raise ColumnsInDoubt(
+        raise InputError(
             f"{sheet.name}: '{columns[0].name}' holds counts. Add or choose the column of totals."
         )
     sums = counts.sum(axis=1)
@@ -207,8 +222,9 @@ def _from_counts(
     partial = np.isnan(sums) & ~np.isnan(counts).all(axis=1)
     if (wrong := partial | (counts < 0).any(axis=1) | (sums > totals)).any():
         row = int(wrong.argmax())
+        written = ", ".join(column.written[row] or "blank" for column in columns)
         raise InputError(
-            f"{sheet.name}: the counts of {bags[row]} ({', '.join(column.written[row] or 'blank' for column in columns)})"
+            f"{sheet.name}: the counts of {bags[row]} ({written})"
             " are incomplete, negative or above their total. Correct them, "
             "or choose the columns that are classes."
         )
@@ -219,7 +235,12 @@ def _from_counts(
     names = [column.name for column in columns]
     no_ranges = np.full(len(shares), np.nan)
     return ShareTable(
-        _class_names(columns, sheet, remainder), shares, no_ranges, "count", names, total and total.name
+        _class_names(columns, sheet, remainder),
+        shares,
+        no_ranges,
+        "count",
+        names,
+        total.name if total else None,
     )
 
 
@@ -228,11 +249,16 @@ def _from_shares(sheet: Sheet, columns: list[ShareColumn], unit: str, bags: list
     low, high = (np.array([getattr(column, end) for column in columns]).T / wholes for end in ("low", "high"))
     high = np.where(np.isinf(high) & np.isfinite(low), np.maximum(low, 1), high)
     shares, allowance = (low + high) / 2, rounding_allowance(len(columns))
-    several = ColumnsInDoubt if len(columns) > 1 and not unit_by_sums(columns) else InputError
-    choose = " If not all columns are classes, choose those that are." if several is ColumnsInDoubt else ""
+    names = [column.name for column in columns]
+    related = len(columns) == 1 or unit_by_sums(columns)
+    choose = (
+        ""
+        if related
+        else " If these columns are not the classes of one whole, choose one, or those that are."
+    )
     if (outside := (shares < 0) | (shares > 1 + 1e-6)).any():
         row, at = np.argwhere(outside)[0]
-        raise several(
+        raise InputError(
             f"{sheet.name}: '{columns[at].name}' is {columns[at].written[row]} for {bags[row]}, outside 0 to "
             f"{wholes[row, at]:g} (read as {unit}). Correct the value or the unit.{choose}"
         )
@@ -252,12 +278,13 @@ def _from_shares(sheet: Sheet, columns: list[ShareColumn], unit: str, bags: list
     sums = shares.sum(axis=1)
     if (wrong := np.abs(sums - 1) > allowance + np.nansum(margins, axis=1)).any():
         row = int(wrong.argmax())
-        raise several(
-            f"{sheet.name}: the shares of {bags[row]} sum to {sums[row] * WHOLES[unit]:.4g}, not to {WHOLES[unit]:g} "
-            f"({some_of([column.name for column in columns])}). Correct them, or add a column for the rest.{choose}"
+        raise InputError(
+            f"{sheet.name}: the shares of {bags[row]} sum to {sums[row] * WHOLES[unit]:.4g}, not to "
+            f"{WHOLES[unit]:g} ({some_of(names)}). Correct them, or add a column for the rest.{choose}"
         )
     classes = _class_names(columns, sheet, remainder=len(columns) == 1)
     read_as: Unit = "percent" if unit == "percent" else "fraction"
-    return ShareTable(
-        classes, shares / sums[:, None], tolerance, read_as, [column.name for column in columns]
-    )
+    unsigned = not any(column.has_sign.any() for column in columns)
+    tiny = unit == "percent" and unsigned and 0 < np.nanmax(high, initial=0) <= 0.01
+    notes = ("No value is above 1, yet they were read as percent. If they are fractions, change the unit.",)
+    return ShareTable(classes, shares / sums[:, None], tolerance, read_as, names, notes=notes if tiny else ())

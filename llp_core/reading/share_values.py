@@ -29,10 +29,6 @@ _TOTAL_HEADER = re.compile(
 )
 
 
-class UnitInDoubt(InputError):
-    """The values could be fractions or percentages."""
-
-
 @dataclass(frozen=True, eq=False)
 class ShareColumn:
     """Each value is a range from `low` to `high`: NaN if blank, and `high` is inf for "> 90"."""
@@ -118,11 +114,11 @@ def unit_of(columns: list[ShareColumn], sheet: Sheet, bag_names: list[str]) -> U
     bare = np.where(signed, np.nan, values)
     small, large = (bare > 0) & (bare < 1), bare > 1
 
-    def doubt(where: np.ndarray, why: str) -> UnitInDoubt:
+    def doubt(where: np.ndarray, why: str) -> InputError:
         column, row = np.argwhere(where)[0]
-        return UnitInDoubt(
-            f"{sheet.name}: '{columns[column].name}' is {columns[column].written[row]} for {bag_names[row]}, {why}. "
-            "Correct the value, or set the unit to fraction or percent."
+        return InputError(
+            f"{sheet.name}: '{columns[column].name}' is {columns[column].written[row]} for "
+            f"{bag_names[row]}, {why}. Correct the value, or set the unit to fraction or percent."
         )
 
     if len(columns) > 1 and not signed.any() and (unit := unit_by_sums(columns)):

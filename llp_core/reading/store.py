@@ -182,8 +182,8 @@ def stack(
                 hidden_text += [name] if name not in plan.verbatim else []
             else:
                 notes.append(
-                    f"'{name}' has {count:,} values that are not numbers, such as "
-                    f"'{stacker.first_word[name][:40]}'. They count as gaps, and their cells are kept."
+                    f"'{name}' has text such as '{stacker.first_word[name][:40]}' in {count:,} of its rows. "
+                    "It counts as a gap, and those cells are kept."
                 )
         dataset = store.finish(notes)
     if hidden_text:  # The first rows passed for numbers, so the spelling was not kept.

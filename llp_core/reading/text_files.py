@@ -4,7 +4,7 @@ import bz2
 import csv
 import gzip
 import lzma
-import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
 from io import TextIOWrapper
@@ -13,10 +13,11 @@ from typing import Any, TextIO
 
 from llp_core.errors import InputError
 from llp_core.reading.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS, refuse_above
-from llp_core.reading.tables import NoTable
 
 UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _BLOCK_BYTES = 2**18
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"GIF8")
 
 # CellProfiler writes its whole pipeline into one field.
@@ -40,38 +41,32 @@ def encoding_of(path: Path, name: str) -> str:
                 f"{name} is a picture, not a table. Measure the cells first, for example with CellProfiler, "
                 "and open the table that it writes."
             )
-        if b"\0\0\0\0" in start or start.startswith(b"%PDF"):
-            raise InputError(f"{name} is not a text table. Export the table as CSV and open that.")
+        if start.startswith(b"%PDF") or (start.count(b"\0") > 8 and not start.startswith(_UTF16_MARKS)):
+            raise InputError(f"{name} is not a text table. Save the table as 'CSV UTF-8' and open that.")
         stream.seek(0)
-        blocks = iter(partial(stream.read, _BLOCK_BYTES), b"")
-        block = next((block for block in blocks if not block.isascii() or b"\0" in block), None)
-    if block is None:
+        block = next(
+            (block for block in iter(partial(stream.read, _BLOCK_BYTES), b"") if not block.isascii()), b""
+        )
+    if not block:
         return "utf_8"
     from charset_normalizer import from_bytes
 
     whole_characters = block.rstrip(bytes(range(128, 256))) if len(block) == _BLOCK_BYTES else block
-    encodings = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
-    best = from_bytes(whole_characters, cp_isolation=encodings, threshold=2.0).best()
-    if best is None:
-        raise InputError(f"{name} is not text in a known encoding. Save it as 'CSV UTF-8' and open that.")
-    return "utf_8_sig" if best.encoding == "utf_8" else best.encoding
+    # A table has too few words to rank encodings by language, so the strictest that fits is taken.
+    matches = from_bytes(whole_characters, cp_isolation=_ENCODINGS, threshold=100)
+    fitting = [encoding for match in matches for encoding in match.could_be_from_charset]
+    return min(fitting, key=_ENCODINGS.index).replace("utf_8", "utf_8_sig")
 
 
 def separator_of(lines: list[str], name: str) -> str:
-    import duckdb
+    """The one that cuts most lines alike. General sniffers take decimal commas for separators."""
 
-    lines = [line for line in lines if line.strip()][:40]
-    widest = max((line.count(mark) for line in lines for mark in ",;\t"), default=0)
-    refuse_above(MAX_COLUMNS, widest + 1, "columns", name, "Export fewer measurements.")
-    with tempfile.TemporaryDirectory() as scratch, duckdb.connect(config={"threads": 1}) as connection:
-        sample = Path(scratch, "sample.csv")
-        sample.write_text("".join(lines), encoding="utf-8")
-        query = """select Delimiter from sniff_csv(?, auto_type_candidates = ['VARCHAR'], header = false,
-            null_padding = true, ignore_errors = true, quote = '"', escape = '"', comment = '')"""
-        try:
-            return connection.execute(query, [str(sample)]).fetchall()[0][0]
-        except duckdb.Error as error:
-            raise NoTable(f"{name} is not a table of rows and columns. Save it as CSV.") from error
+    def lines_alike(separator: str) -> int:
+        widths = Counter(len(row) for row in split_rows(lines[:60], separator) if len(row) > 1)
+        refuse_above(MAX_COLUMNS, max(widths, default=0), "columns", name, "Export fewer measurements.")
+        return max(widths.values(), default=0)
+
+    return max("\t;,|", key=lines_alike)
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Any:

@@ -1,6 +1,7 @@
 """Formats that know their own columns: Parquet, SQLite and AnnData."""
 
 import sqlite3
+import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -104,46 +105,44 @@ def database_tables(path: Path, name: str) -> list[Table]:
     return [table for table in tables if table.size]
 
 
+def _open_anndata(path: Path, name: str) -> Any:
+    try:
+        import anndata
+
+        with warnings.catch_warnings(action="ignore"):
+            return anndata.read_h5ad(path, backed="r")
+    except ImportError as error:
+        raise InputError(f"{name} is an AnnData file. To read it: pip install 'cytollp[anndata]'.") from error
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{name} is an HDF5 file, but not AnnData. Save it with `write_h5ad`.") from error
+
+
 class AnnDataTable(Table):
     """The cells' names, `obs`, the positions in `obsm`, and then `X`."""
 
     def __init__(self, path: Path, name: str):
-        self._path, self.name, self.size = path, name, path.stat().st_size
-        with closing(self._read().file) as file:
-            data = self._data
-            refuse_above(MAX_COLUMNS, data.n_vars, "variables", name, "Keep the informative ones only.")
-            observations = data.obs.rename(columns=str)
-            if "spatial" in data.obsm:
-                x, y = np.asarray(data.obsm["spatial"]).T[:2]
-                observations = observations.assign(spatial_x=x, spatial_y=y)
-            observations = observations.reset_index(names=unused_name("obs_name", list(observations)))
-            self._observations = pa.Table.from_pandas(observations, preserve_index=False)
-            taken = set(observations)
-            self._variables = []
-            for variable in data.var_names if "X" in file else []:
-                self._variables.append(unused_name(str(variable), taken))
-                taken.add(self._variables[-1])
-        self.columns = self._observations.column_names + self._variables
-
-    def _read(self) -> Any:
-        try:
-            import anndata
-        except ImportError as error:
-            raise InputError(
-                f"{self.name} is an AnnData file. To read it, install the extra: pip install 'cytollp[anndata]'."
-            ) from error
-        import warnings
-
-        with warnings.catch_warnings(action="ignore"):
-            self._data = anndata.read_h5ad(self._path, backed="r")
-        return self._data
+        self.name, self.size = name, path.stat().st_size
+        data = self._data = _open_anndata(path, name)
+        with closing(data.file):
+            has_matrix = "X" in data.file
+        refuse_above(MAX_COLUMNS, data.n_vars, "variables", name, "Keep the informative ones only.")
+        observations = data.obs.rename(columns=str)
+        if "spatial" in data.obsm:
+            x, y = np.asarray(data.obsm["spatial"]).T[:2]
+            observations = observations.assign(spatial_x=x, spatial_y=y)
+        observations = observations.reset_index(names=unused_name("obs_name", observations.columns))
+        self._observations = pa.Table.from_pandas(observations, preserve_index=False)
+        columns = dict.fromkeys(self._observations.column_names)
+        for variable in data.var_names if has_matrix else []:
+            columns[unused_name(str(variable), columns)] = None
+        self.columns = list(columns)
 
     def _slices(self, rows: int) -> Iterator[tuple[pa.Table, float]]:
         total = self._observations.num_rows
         with closing(self._data.file):
             for start in range(0, total, rows):
                 arrays = self._observations.slice(start, rows).columns
-                if self._variables:
+                if len(arrays) < len(self.columns):
                     values = self._data.X[start : start + rows]
                     values = values.toarray() if hasattr(values, "toarray") else values
                     arrays += [pa.array(column) for column in np.ascontiguousarray(values.T, np.float32)]

@@ -20,7 +20,7 @@ def is_workbook(path: Path) -> bool:
 
 
 def sheets_of(path: Path, name: str) -> Iterator[tuple[str, list[list[str]]]]:
-    """The title and the rows of each sheet that is not empty. A merged cell gives its value to all it covers."""
+    """The title and rows of each filled sheet. A merged cell gives its value to all that it covers."""
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
