@@ -23,6 +23,7 @@ Export = Callable[[Plate, Labelling, LabelPolicy], bytes]
 
 CLASS_TABLE = "CytoLLP_class"
 TABLE_NUMBER = "TableNumber"
+ANNDATA_NAMES = "obs_name"
 
 
 def cells_csv(plate: Plate, labelling: Labelling, policy: LabelPolicy) -> bytes:
@@ -42,8 +43,7 @@ def cells_anndata(plate: Plate, labelling: Labelling, policy: LabelPolicy) -> by
     obs = cells_table(plate, labelling, policy).to_pandas(strings_to_categorical=True)
     for name in obs.select_dtypes("category"):
         obs[name] = obs[name].cat.rename_categories(obs[name].cat.categories.astype(object))
-    key = plate.layout.landmarks.object_number
-    names = obs[key] if key in obs and obs[key].is_unique else obs.index
+    names = obs.get(ANNDATA_NAMES, obs.index)
     obs.index = pd.Index([str(name) for name in names], dtype=object)
     # HDF5 reads a slash as a folder.
     obs.columns = [name.replace("/", "∕") for name in obs.columns]

@@ -116,9 +116,15 @@ def run_screen(
     tasks: Sequence[PlateTask], out: Path, *, scheduler: str | None, overwrite: bool, on_progress: OnProgress
 ) -> ScreenOutcome:
     """Label the plates that are not finished yet, then write the tables of all cells and all bags."""
-    if not overwrite:
-        _refuse_to_overwrite(tasks, out)
     skipped = [task for task in tasks if task.is_finished()]
+    stored = {receipt.parent for receipt in out.resolve().glob(f"plates/*/{RECEIPT}")}
+    # The gathered tables may be written again unasked only if they would lose nothing.
+    foreign_tables = not stored and any((out / f"{table}.csv").exists() for table in TABLES)
+    if not overwrite and (foreign_tables or stored - {task.folder for task in skipped}):
+        raise InputError(
+            f"{out} already holds results of other files, another model or other options. "
+            "Choose another --out, or add --overwrite."
+        )
     waiting = [task for task in tasks if task not in skipped]
     failures = {}
     on_progress(Progress(0.0, "Labelling"))
@@ -133,21 +139,13 @@ def run_screen(
     if finished:
         for table in TABLES:
             _gather(finished, table, out, name_source=len(tasks) > 1)
-    for leftover in out.glob("plates/*/.unfinished-*"):
-        shutil.rmtree(leftover, ignore_errors=True)
+        replaced = stored - {task.folder for task in finished}
+        for leftover in [
+            *replaced,
+            *(path for task in finished for path in task.folder.glob(".unfinished-*")),
+        ]:
+            shutil.rmtree(leftover, ignore_errors=True)
     return ScreenOutcome([task for task in finished if task not in skipped], skipped, failures)
-
-
-def _refuse_to_overwrite(tasks: Sequence[PlateTask], out: Path) -> None:
-    """The gathered tables may be written again only if they would lose nothing."""
-    stored = {receipt.parent for receipt in out.resolve().glob(f"plates/*/{RECEIPT}")}
-    still_right = {task.folder for task in tasks if task.is_finished()}
-    foreign_tables = not stored and any((out / f"{table}.csv").exists() for table in TABLES)
-    if foreign_tables or stored - still_right:
-        raise InputError(
-            f"{out} already holds results of other files, another model or other options. "
-            "Choose another --out, or add --overwrite."
-        )
 
 
 def _on_cluster(tasks: Sequence[PlateTask], scheduler: str) -> Iterator[tuple[PlateTask, str | None]]:

@@ -145,6 +145,13 @@ class Workspace:
         description = JobDescription(kind=kind, title=title, created=datetime.now(UTC), dataset_id=dataset_id)
         return Job.submit(folder, description, request)
 
+    def submit_run(self, settings: Settings, dataset_id: str) -> Job:
+        """Start training, under the dataset's next run number."""
+        with FileLock(self.dataset_folder(dataset_id) / "settings.lock"):
+            titles = [job.description.title for job in self.jobs("train", dataset_id)]
+            numbers = [int(found[1]) for title in titles if (found := re.fullmatch(r"Run (\d+)", title))]
+            return self.submit("train", f"Run {max([len(titles), *numbers]) + 1}", settings, dataset_id)
+
     def jobs(self, kind: Kind | None = None, dataset_id: str | None = None) -> list[Job]:
         """Newest first."""
         described = [

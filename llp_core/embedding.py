@@ -46,6 +46,7 @@ def umap_layout(components: np.ndarray, seed: int, on_progress: OnProgress = ign
         precomputed_knn=(neighbours, distances),
         n_epochs=200,
         init="pca",
+        compatibility_layout=True,
         random_state=seed,
         n_jobs=1,
     )

@@ -22,7 +22,7 @@ def test_the_wheel_ships_every_page_and_sample():
         ("import llp_app.cli", "numpy pandas sklearn streamlit"),
         ("import llp_app.jobs.supervisor", "numpy pandas"),
         (
-            "import app, llp_app.ui.model_choice, llp_app.screen; [llp_core.make_model(name) for name in MODELS]",
+            "import app, llp_app.ui.model_choice, llp_app.screen; [*map(llp_core.make_model, MODELS)]",
             "tensorflow numba umap",
         ),
     ],

@@ -53,7 +53,9 @@ def choose_model() -> tuple[ModelCard, bytes] | None:
 
 def choose_plate() -> Callable[[], str] | None:
     """Once a plate is chosen, a function that stores it and gives its dataset's id."""
-    uploads = st.file_uploader("The new plate's cell files, or a zip of them", accept_multiple_files=True)
+    uploads = st.file_uploader(
+        "Cell table of the new plate: one file, several, or a zip", accept_multiple_files=True
+    )
     typed = st.text_input("Or their file or folder on disk")
     workspace = session.workspace()
     if uploads:

@@ -1,6 +1,5 @@
 """Choosing the run and the model that a page shows."""
 
-import re
 from pathlib import Path
 
 import streamlit as st
@@ -17,11 +16,8 @@ from llp_core.settings import LabelPolicy, Settings
 
 
 def start_run(settings: Settings) -> None:
-    workspace, dataset_id = session.workspace(), session.require_dataset_id()
-    earlier = workspace.jobs("train", dataset_id)
-    numbers = [int(found[1]) for job in earlier if (found := re.match(r"Run (\d+)", job.description.title))]
-    title = f"Run {max([len(earlier), *numbers]) + 1}"
-    session.open_dataset(dataset_id, workspace.submit("train", title, settings, dataset_id).id)
+    dataset_id = session.require_dataset_id()
+    session.open_dataset(dataset_id, session.workspace().submit_run(settings, dataset_id).id)
 
 
 def finished_runs(dataset_id: str | None = None) -> list[Job]:

@@ -51,9 +51,9 @@ def test_a_killed_process_shows_as_failed_and_leaves_no_other(plate, victim, rea
 
 @on_linux
 def test_a_worker_out_of_memory_says_so(plate):
-    job = train(*plate, {"classrbm": {"pretraining_epochs": 200, "layers": [4000, 4000]}})
+    job = train(*plate, {"classrbm": {"pretraining_epochs": 1, "layers": [4000] * 4}})
     worker = worker_of(job)
-    wait_until(lambda: read_progress(job.progress_file).curves)
+    wait_until(lambda: read_progress(job.progress_file).stage.startswith("Training"))
     worker.rlimit(psutil.RLIMIT_AS, (worker.memory_info().vms,) * 2)
     assert "ran out of memory" in ending(job).reason
 

@@ -78,3 +78,36 @@ def download(page, name):
     with page.expect_download() as started:
         page.get_by_role("button", name=name).first.click()
     return started.value.path()
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    settle(page)
+
+
+def upload(page, label, files):
+    page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(files)
+    settle(page)
+
+
+def press_train(page):
+    page.get_by_test_id("stMain").get_by_role("button", name="Train").last.click()
+
+
+def see_results(page):
+    page.get_by_role("button", name="See the results").click(timeout=240_000)
+    expect(page.get_by_text("Why this verdict")).to_be_visible()
+    settle(page)
+
+
+def lasso(page, left, right):
+    """Draw around the full height of the first chart, between two fractions of its width."""
+    chart = page.locator(".nsewdrag").first
+    chart.hover()
+    box = chart.bounding_box()
+    page.mouse.move(box["x"] + box["width"] * left, box["y"] + 2)
+    page.mouse.down()
+    for across, down in [(right, 0.005), (right, 0.995), (left, 0.995), (left, 0.03)]:
+        page.mouse.move(box["x"] + box["width"] * across, box["y"] + box["height"] * down, steps=3)
+    page.mouse.up()
+    settle(page)

@@ -1,0 +1,96 @@
+"""Every page and tab, in each state that a workspace can be in."""
+
+import pytest
+
+from llp_app.samples import open_sample
+from llp_app.workspace import LOCAL_OWNER, Bookmark, Workspace
+from llp_core.reading.selection import Selection
+from tests.plates import FEATURES, small_plate
+from tests.workspaces import QUICK, add_finished_run, open_plate
+
+TABS = {
+    "results": "results_tab",
+    "compare": "compare_tab",
+    "explore": "explore_tab",
+    "correct": "correct_tab",
+}
+PAGES = ["train", *TABS, "next_plate", "storage"]
+
+
+def wells_with_some_left_out(folder):
+    selection = Selection(label_column="true_class", left_out_bags=["A02"])
+    return open_plate(
+        folder, selection=selection, models={"psvm": {}, "classrbm": {"epochs": 5, "pretraining_epochs": 2}}
+    )
+
+
+def two_controls(folder):
+    cells, shares = small_plate()
+    shares.loc[:, ["resting", "active"]] = [[1, 0], [0, 1], *[[float("nan")] * 2] * 10]
+    return open_plate(folder, (cells, shares), selection=Selection())
+
+
+def labels_and_no_bags(folder):
+    cells, shares = small_plate()
+    return open_plate(
+        folder, (cells[[*FEATURES, "true_class"]], shares), proportions=None, train_on_labels=True
+    )
+
+
+def clusters(folder):
+    workspace = Workspace.of(LOCAL_OWNER)
+    dataset_id = open_sample(workspace, "multi_class_clusters")
+    workspace.edit_settings(dataset_id, lambda current: {"models": QUICK})
+    workspace.set_bookmark(Bookmark(dataset_id=dataset_id))
+    return workspace, dataset_id
+
+
+def unsupported(folder):
+    return open_plate(folder, small_plate(separation=0, n_wells=36, well_size=60))
+
+
+def shown_tabs(app, page):
+    """The app, run once with each of the page's tabs open."""
+    yield app
+    for label in [tab.label for tab in app.tabs][1:] if page in TABS else []:
+        app.session_state[TABS[page]] = label
+        yield app.run()
+
+
+@pytest.mark.parametrize(
+    "state", [wells_with_some_left_out, two_controls, labels_and_no_bags, clusters, unsupported]
+)
+def test_every_page_shows_a_finished_run(state, open_page, tmp_path):
+    add_finished_run(*state(tmp_path))
+    for page in PAGES:
+        for app in shown_tabs(open_page(page), page):
+            assert not app.exception, page
+            assert all("supported" in error.value.lower() or "model" in error.value for error in app.error), (
+                page
+            )
+
+
+@pytest.mark.parametrize("page", ["train", *TABS, "storage"])
+def test_an_empty_page_says_what_to_do_first(page, open_page):
+    assert [button.label for button in open_page(page).button] == ["Open your cells"]
+
+
+def test_unsupported_labels_are_shown_only_on_request(open_page, tmp_path):
+    add_finished_run(*unsupported(tmp_path))
+    assert not open_page("explore").tabs
+    app = open_page("results")
+    assert "Unsupported" in app.error[0].value
+    assert not app.metric
+    app.toggle[0].set_value(True).run()
+    assert sum(int(metric.value.replace(",", "")) for metric in app.metric[:2]) == 36 * 60
+    assert open_page("explore").tabs
+
+
+def test_expert_settings_are_stored_and_checked(open_page, tmp_path):
+    workspace, dataset_id = open_plate(tmp_path)
+    app = open_page("train")
+    app.text_input(key=f"psvm_C_{dataset_id}").set_value("0.25").run()
+    assert workspace.settings(dataset_id).models == {"psvm": {"C": 0.25}}
+    app.text_input(key=f"psvm_C_{dataset_id}").set_value("-1").run()
+    assert "C must be at least" in app.error[0].value
+    assert workspace.settings(dataset_id).models == {"psvm": {"C": 0.25}}

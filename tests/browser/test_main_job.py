@@ -1,0 +1,35 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+from tests.browser.driving import click, download, go_to, press_train, see_results, settle, upload
+from tests.plates import small_plate, write_plate
+
+
+def test_from_upload_to_downloaded_labels(page, tmp_path):
+    cells, shares = small_plate()
+    cells_file, shares_file = write_plate(tmp_path, cells.drop(columns="true_class"), shares)
+    upload(page, "Cell table", cells_file)
+    click(page, "Next: proportions")
+    page.get_by_text("File", exact=True).click()
+    upload(page, "Proportions file", shares_file)
+    click(page, "Next: train")
+    page.get_by_text("Neural network", exact=True).click()
+    settle(page)
+    press_train(page)
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    page.reload()
+    expect(page.locator(".js-plotly-plot")).to_be_visible(timeout=240_000)
+    see_results(page)
+    expect(page.get_by_text("Supported.")).to_be_visible()
+
+    labelled = pd.read_csv(download(page, "cells.csv"))
+    keys = ["ImageNumber", "ObjectNumber", "Metadata_Well"]
+    assert labelled[keys].equals(cells[keys])
+    right = labelled["predicted_class"] == cells["true_class"]
+    assert right.mean() > 0.95
+    assert right[cells["Metadata_Well"] == "A12"].mean() > 0.85
+    assert pd.read_csv(download(page, "bags.csv"))["cells"].tolist() == [30] * 12
+
+    go_to(page, "Compare")
+    expect(page.get_by_text("Where they disagree")).to_be_visible()
+    expect(page.get_by_test_id("stAlertContentSuccess")).to_contain_text("Use ")
