@@ -1,13 +1,13 @@
 """Every preset of the Experiments page on real tasks, beside the papers' figures.
 
-python -m benchmarks.papers_experiments FOLDER [--presets NAME...] [--tasks NAME...]
+python -m benchmarks.papers_experiments FOLDER [--presets NAME...] [--tasks NAME...] [--folds N]
 """
 
 import argparse
 from pathlib import Path
 
 from benchmarks.tasks import load_tasks
-from llp_core.evaluation.experiments.plan import CUSTOM, PRESETS
+from llp_core.evaluation.experiments.plan import CUSTOM, DEFAULT_FOLDS, PRESETS
 from llp_core.evaluation.experiments.protocol import Experiment
 from llp_core.evaluation.experiments.records import Plan
 
@@ -20,13 +20,14 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--presets", nargs="+", choices=PRESETS, default=[p for p in PRESETS if p != CUSTOM])
     parser.add_argument("--tasks", nargs="+")
+    parser.add_argument("--folds", type=int, default=DEFAULT_FOLDS)
     arguments = parser.parse_args()
     tasks = load_tasks(arguments.folder)
     for preset in arguments.presets:
         for name in arguments.tasks or (RBM_TASKS if preset == "rbm" else THESIS_TASKS):
             task = tasks[name]
             classes = [f"class {index}" for index in range(task.n_classes)]
-            result = Experiment.of(Plan(preset=preset), task.y, classes).run(task.X)
+            result = Experiment.of(Plan(preset=preset, folds=arguments.folds), task.y, classes).run(task.X)
             print(f"{preset} on {name}", *result.remarks[:2], sep="\n")
             print(result.readable_table().to_string(index=False), end="\n\n", flush=True)
 

@@ -50,7 +50,7 @@ def main() -> None:
             start, cpu_start = time.perf_counter(), time.process_time()
             model.fit(split.X, split.bags, split.proportions)
             seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
-            estimate = model.estimated_seconds(*split.X.shape, 2)
+            estimate = model.estimated_seconds(n_cells, arguments.features, 2)
             accuracy = np.mean(model.predict(split.X_test) == split.y_test)
             print(
                 f"{variant:14}{n_cells:8,} cells {seconds:7.2f} s ({cpu_seconds:.2f} s of CPU, "

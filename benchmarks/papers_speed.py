@@ -54,9 +54,7 @@ def ours(name: str, split: Split, **settings: Any) -> Timing:
     return Timing(float(np.median(seconds)), np.mean(model.predict(split.X_test) == split.y_test))
 
 
-def plain(
-    fit: Callable[..., Any], is_positive: Callable[[Any, np.ndarray], np.ndarray], split: Split
-) -> Timing:
+def plain(fit: Callable[..., Any], is_positive: Callable[[Any, np.ndarray], Any], split: Split) -> Timing:
     scaler = Scaler.fit(split.X)
     X, start = scaler.transform(split.X), time.perf_counter()
     model = fit(X, split.bags, split.proportions)

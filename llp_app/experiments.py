@@ -46,6 +46,7 @@ def run_experiment(
     cells = select(dataset, settings.selection, settings.proportions)
     experiment = plan_experiment(cells, request.plan)
     result = experiment.run(feature_matrix(cells, cells.features, settings.control_bags), on_progress)
+    result = result.model_copy(update={"notes": [*cells.notes, *result.notes]})
     (out / TABLE).write_bytes(csv_bytes(result.table()))
     (out / FOLDS).write_bytes(csv_bytes(result.fold_table()))
     (out / CHARTS).write_text(charts_page(result), encoding="utf-8")

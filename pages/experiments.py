@@ -81,7 +81,9 @@ def choose_experiment(jobs: list[Job]) -> Job:
     titles = job_titles(jobs)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         # A new experiment changes the key, which opens it.
-        chosen = st.selectbox("Your experiments", titles, format_func=titles.get, key=f"open_{jobs[0].id}")
+        chosen = st.selectbox(
+            "Your experiments", titles, format_func=titles.__getitem__, key=f"open_{jobs[0].id}"
+        )
         job = next(job for job in jobs if job.id == chosen)
         with st.popover("Delete", icon=":material/delete:", key=f"delete_{job.id}"):
             if st.button("Delete this experiment for good"):
@@ -103,10 +105,10 @@ def show_result(job: Job) -> None:
             "Show",
             METRIC_TITLES,
             default=result.headline_metric,
-            format_func=METRIC_TITLES.get,
+            format_func=METRIC_TITLES.__getitem__,
             required=True,
         )
-        show_chart(scores_chart(result, metric), "experiment_scores")
+        show_chart(scores_chart(result, metric or result.headline_metric), "experiment_scores")
     table.dataframe(result.readable_table(), hide_index=True, height="content")
     with curves:
         learners = {outcome.title: outcome for outcome in result.outcomes if outcome.folds[0].steps}

@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from llp_app.cli.terminal import CellFiles, Exclude, Overwrite, progress_bar, temporary_dataset
+from llp_app.cli.terminal import (
+    CellFiles,
+    Exclude,
+    Overwrite,
+    progress_bar,
+    refuse_to_overwrite,
+    temporary_dataset,
+)
 from llp_core.errors import InputError
 from llp_core.evaluation.experiments.plan import (
     CUSTOM,
@@ -72,10 +79,7 @@ def experiment(
             f"The preset {preset} has its own layouts and models. Leave out --preset, or else --shares, "
             "--bag-size, --model and --smote."
         )
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file. Give a folder as --out.")
-    if not overwrite and (taken := [name for name in ENTRIES if (out / name).exists()]):
-        raise InputError(f"{out} already holds {taken[0]}. Choose another --out, or add --overwrite.")
+    refuse_to_overwrite(out, ENTRIES, overwrite)
 
     settings = Settings(selection=Selection(label_column=label, exclude=exclude or []))
     request = ExperimentRequest(plan=plan, settings=settings)
@@ -85,6 +89,8 @@ def experiment(
         filling(out, last=RESULT) as scratch,
     ):
         result = run_experiment(dataset, request, scratch, part_of(on_progress, READING_ENDS, 1))
+        # Another experiment may have finished into the same folder meanwhile.
+        refuse_to_overwrite(out, ENTRIES, overwrite)
     _print_result(result)
     print(f"Wrote {', '.join(ENTRIES)} in {out}")
 

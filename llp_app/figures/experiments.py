@@ -5,7 +5,7 @@ import html
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from llp_app.figures.style import FAINT, NEUTRAL, all_escaped, colour, styled
+from llp_app.figures.style import FAINT, NEUTRAL, all_escaped, colour, model_colour, styled
 from llp_core.evaluation.experiments.plan import PRESETS
 from llp_core.evaluation.experiments.records import (
     METRIC_TITLES,
@@ -67,7 +67,7 @@ def accuracy_curves(outcome: Outcome) -> go.Figure:
     for index, fold in enumerate(outcome.folds):
         name = f"Fold {index + 1}"
         for column, values in enumerate([fold.training_accuracy, fold.validation_accuracy], start=1):
-            line = go.Scatter(x=fold.steps, y=values, mode="lines", line_color=colour(index), name=name)
+            line = go.Scatter(x=fold.steps, y=values, mode="lines", line_color=model_colour(index), name=name)
             figure.add_trace(line.update(legendgroup=name, showlegend=column == 1), 1, column)
     figure.update_annotations(font_size=13).update_xaxes(title_text="Step")
     return styled(figure, height=320, legend={"yref": "container", "y": 1, "yanchor": "top"}, margin_t=64)

@@ -8,7 +8,6 @@ from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit
-from threadpoolctl import threadpool_limits
 
 from llp_core.errors import InputError
 from llp_core.models.base import ProportionModel, Setting, Weights
@@ -92,9 +91,7 @@ class ClassRBM(ProportionModel):
             parameters = initial_layers([data.features.shape[1], *self.layers, data.n_classes], rng)
         else:
             loss, handover = stacked_rbm_loss, 1 - self.epochs / self._effort
-            # BLAS rounds differently on more threads, which would change what the upper layers sample.
-            with threadpool_limits(1, user_api="blas"):
-                parameters = self._pretrain_stack(data, rng, part_of(on_progress, 0, handover))
+            parameters = self._pretrain_stack(data, rng, part_of(on_progress, 0, handover))
 
         on_progress = part_of(on_progress, handover, 1, "Fine-tuning")
         descent = Descent(loss, parameters, [data.features], self.learning_rate)

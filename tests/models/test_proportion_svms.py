@@ -1,4 +1,3 @@
-import numba
 import numpy as np
 import pytest
 
@@ -31,7 +30,7 @@ def test_result_does_not_depend_on_the_number_of_threads(name, monkeypatch):
     labels, bags, proportions = in_bags()
     X, results = blobs(labels) + blobs(labels[::-1], seed=1) / 2, []
     for threads in (1, 3):
-        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
+        monkeypatch.setattr("llp_core.models.threads.THREADS", threads)
         model = make_model(name, random_state=0, **QUICK[name]).fit(X, bags, proportions)
         results.append(model.predict_proba(X))
     np.testing.assert_array_equal(*results)

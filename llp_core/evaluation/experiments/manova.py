@@ -16,7 +16,7 @@ class Manova(Record):
     @property
     def sentence(self) -> str:
         finding = "The classes differ" if self.p_value < 0.05 else "No clear difference between the classes"
-        chance = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
+        chance = "p below 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
         between, within = self.degrees_of_freedom
         return (
             f"{finding} in these features (MANOVA: Pillai's trace {self.pillai_trace:.2f}, "

@@ -147,7 +147,7 @@ class ExperimentResult(StoredRecord):
         """A row for each fold of each outcome."""
         rows = [
             {"condition": outcome.condition, "method": outcome.method, "fold": number}
-            | fold.model_dump(include=set(METRIC_TITLES))
+            | {metric: getattr(fold, metric) for metric in METRIC_TITLES}
             for outcome in self.outcomes
             for number, fold in enumerate(outcome.folds, start=1)
         ]

@@ -7,7 +7,6 @@ from functools import partial
 from typing import ClassVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from llp_core.models.base import ProportionModel, Setting, Weights
 from llp_core.models.matching import DEFAULT_TOLERANCE
@@ -51,13 +50,11 @@ class BaseSVM(ProportionModel):
         """The weights that `_scores` needs."""
 
     def _fit(self, data: TrainingSet, rng: np.random.Generator, on_progress: OnProgress) -> Weights:
-        # BLAS rounds differently on more threads, and one flipped label sends a run elsewhere.
-        with threadpool_limits(1, user_api="blas"):
-            weights = self._fit_planes(data, rng, on_progress)
-            scores, priors = self._scores(data.features, weights), data.cell_priors
-            if data.picked is not None and not data.picked.all():
-                scores, priors = scores[~data.picked], priors[~data.picked]
-            scale, biases = fit_calibration(scores, priors)
+        weights = self._fit_planes(data, rng, on_progress)
+        scores, priors = self._scores(data.features, weights), data.cell_priors
+        if data.picked is not None and not data.picked.all():
+            scores, priors = scores[~data.picked], priors[~data.picked]
+        scale, biases = fit_calibration(scores, priors)
         return {**weights, "scale": np.array(scale), "biases": biases}
 
     def _logits(self, features: np.ndarray) -> np.ndarray:

@@ -1,20 +1,16 @@
 """Many runs of the annealing, side by side on the cores."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import product
 
-import numba
 import numpy as np
 
-from llp_core.models.svm.annealing import FINE, Cells, Chain, smaller_class
+from llp_core.models.svm.annealing import FINE, ROUGH, Cells, Chain, smaller_class
+from llp_core.models.threads import in_parallel
 
 # How many labels two runs may differ in, as a share of the smaller class.
 SAME_LABELS = 0.02
-
-
-def workers() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 
 
 def target_classes(n_classes: int) -> range:
@@ -30,15 +26,17 @@ def anneal(
         [Chain(cells, target, labels[cells.rows] == target, C_p) for labels in first_labels]
         for target in target_classes(cells.wanted.shape[1])
     ]
-    with workers() as pool:
-        for cost in costs:
-            chains = [chain for group in rivals for chain in group]
-            list(pool.map(Chain.settle, chains, [cost] * len(chains)))
-            rivals = [_distinct(group) for group in rivals]
-            best = [group[0] for group in rivals]
-            if cost == costs[-1]:
-                list(pool.map(lambda chain: chain.settle(costs[-1], FINE), best))
-            yield best
+    for cost in costs:
+        _settle([chain for group in rivals for chain in group], cost, ROUGH)
+        rivals = [_distinct(group) for group in rivals]
+        best = [group[0] for group in rivals]
+        if cost == costs[-1]:
+            _settle(best, cost, FINE)
+        yield best
+
+
+def _settle(chains: list[Chain], cost: float, precision: tuple[float, int]) -> None:
+    list(in_parallel(partial(Chain.settle, cost=cost, precision=precision), chains, ahead=len(chains)))
 
 
 def _distinct(chains: list[Chain]) -> list[Chain]:
@@ -68,5 +66,4 @@ def fit_members(
             [chain.losses for chain in chains], axis=0
         )
 
-    with workers() as pool:
-        yield from pool.map(fit_member, draws)
+    return in_parallel(fit_member, draws, ahead=len(draws))

@@ -85,7 +85,7 @@ def _is_held(dual: float, cost: float, slack: float, force: float) -> bool:
 
 
 @compiled
-def dot(w: np.ndarray, x: np.ndarray) -> float:
+def dot(w: np.ndarray, x: np.ndarray) -> np.float32:
     total = np.float32(0)
     for j in range(len(w)):
         total += w[j] * x[j]
