@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from llp_app.spreadsheet import csv_bytes, xlsx_bytes
+from llp_app.spreadsheet import csv_bytes, write_csv, xlsx_bytes
+from llp_core.annotations import write_parquet
 from llp_core.errors import InputError
-from llp_core.labelling import NO_LABEL, Labelling, bags_table, cells_table
+from llp_core.labelling import NO_LABEL, Labelling, bags_table, cells_parts
 from llp_core.plate import Plate
 from llp_core.settings import LabelPolicy
 
@@ -27,12 +27,14 @@ ANNDATA_NAMES = "obs_name"
 
 
 def cells_csv(plate: Plate, labelling: Labelling, policy: LabelPolicy) -> bytes:
-    return csv_bytes(cells_table(plate, labelling, policy))
+    file = io.BytesIO()
+    write_csv(cells_parts(plate, labelling, policy), file)
+    return file.getvalue()
 
 
 def cells_parquet(plate: Plate, labelling: Labelling, policy: LabelPolicy) -> bytes:
     file = io.BytesIO()
-    pq.write_table(cells_table(plate, labelling, policy), file)
+    write_parquet(cells_parts(plate, labelling, policy), file)
     return file.getvalue()
 
 
@@ -40,7 +42,7 @@ def cells_anndata(plate: Plate, labelling: Labelling, policy: LabelPolicy) -> by
     """Only `obs`. Cells keep the names that they had in an AnnData source, and are else numbered from 0."""
     import anndata
 
-    obs = cells_table(plate, labelling, policy).to_pandas(strings_to_categorical=True)
+    obs = pa.concat_tables(cells_parts(plate, labelling, policy)).to_pandas(strings_to_categorical=True)
     for name in obs.select_dtypes("category"):
         obs[name] = obs[name].cat.rename_categories(obs[name].cat.categories.astype(object))
     names = obs.get(ANNDATA_NAMES, obs.index)
@@ -108,9 +110,10 @@ def _analyst_keys(plate: Plate) -> pd.DataFrame:
         raise InputError(
             "CellProfiler Analyst's class table needs cells with an ImageNumber and an ObjectNumber."
         )
-    if TABLE_NUMBER in annotations.column_names:
+    if TABLE_NUMBER in annotations.names:
         sources = {TABLE_NUMBER: TABLE_NUMBER, **sources}
-    keys = pa.table({name: annotations[source] for name, source in sources.items()})
+    everyone = np.arange(annotations.n_cells)
+    keys = pa.table({name: annotations.column(source or "", everyone) for name, source in sources.items()})
     if keys.group_by(list(sources)).aggregate([]).num_rows < keys.num_rows:
         raise InputError(
             "Several cells share an ImageNumber and an ObjectNumber, so CellProfiler Analyst could not tell "

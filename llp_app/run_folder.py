@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 
-from llp_app.spreadsheet import write_csv
+from llp_app.spreadsheet import csv_bytes, write_csv
+from llp_core.annotations import Annotations
 from llp_core.errors import InputError
 from llp_core.evaluation.shares import BagShares
-from llp_core.labelling import Labelling, bags_table, cells_table
+from llp_core.labelling import Labelling, bags_table, cells_parts
 from llp_core.plate import Layout, Plate
 from llp_core.summary import RunSummary
 
@@ -27,9 +27,9 @@ ENTRIES = (SUMMARY, "cells.csv", "bags.csv", "models", "stored")
 def write_run(analysis: "Analysis", folder: Path) -> None:
     plate, policy = analysis.plate, analysis.summary.settings.policy
     first = next(iter(analysis.labellings.values()))
-    for name, table in [("cells.csv", cells_table), ("bags.csv", bags_table)]:
-        with (folder / name).open("wb") as file:
-            write_csv(table(plate, first, policy), file)
+    with (folder / "cells.csv").open("wb") as file:
+        write_csv(cells_parts(plate, first, policy), file)
+    (folder / "bags.csv").write_bytes(csv_bytes(bags_table(plate, first, policy)))
     write_labelled_plate(plate, analysis.labellings, folder)
     np.save(folder / "stored" / "components.npy", analysis.components)
     np.save(folder / "stored" / "known_labels.npy", analysis.known_labels.astype(np.int16))
@@ -42,7 +42,7 @@ def write_run(analysis: "Analysis", folder: Path) -> None:
 def write_labelled_plate(plate: Plate, labellings: dict[str, Labelling], folder: Path) -> None:
     stored = folder / "stored"
     stored.mkdir()
-    pq.write_table(plate.annotations, stored / "cells.parquet")
+    plate.annotations.write(stored / "cells.parquet")
     plate.bag_table.to_parquet(stored / "bags.parquet")
     plate.layout.write(stored / "layout.json")
     np.savez(stored / "cells.npz", bags=plate.bags, excluded=plate.excluded)
@@ -64,7 +64,7 @@ class LabelledPlate:
         stored = self.folder / "stored"
         with np.load(stored / "cells.npz") as arrays:
             return Plate(
-                annotations=pq.read_table(stored / "cells.parquet"),
+                annotations=Annotations.open(stored / "cells.parquet", len(arrays["bags"])),
                 bag_table=pd.read_parquet(stored / "bags.parquet"),
                 layout=Layout.read(stored / "layout.json"),
                 **arrays,

@@ -145,5 +145,5 @@ class RunView:
             return categories(wrong, ["right", "wrong"], blank="not known", palette=[NEUTRAL, colour(5)])
         if choice == self.plate.layout.bag_word.capitalize():
             return categories(self.plate.bags[rows], list(self.plate.bag_table.index), blank="none")
-        codes, values = pd.factorize(self.plate.annotations[choice].take(rows).to_pandas())
+        codes, values = pd.factorize(self.plate.annotations.column(choice, rows).to_pandas())
         return categories(codes, [str(value) for value in values], blank="blank")

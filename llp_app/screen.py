@@ -13,10 +13,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from llp_app.failures import explain
-from llp_app.spreadsheet import write_csv_parts
+from llp_app.spreadsheet import write_csv
 from llp_app.workspace import file_stamps
+from llp_core.annotations import write_parquet
 from llp_core.errors import InputError
-from llp_core.labelling import bags_table, cells_table
+from llp_core.labelling import bags_table, cells_parts
 from llp_core.model_file import SavedModel
 from llp_core.prediction import label_new_plate
 from llp_core.progress import OnProgress, Progress
@@ -81,7 +82,7 @@ def label_plate(task: PlateTask) -> str | None:
                 saved, dataset, bag_columns=method.bag_columns, control_bags=method.control_bags
             )
             with filling(task.folder, last=RECEIPT) as scratch:
-                pq.write_table(cells_table(plate, labelling, method.policy), scratch / "cells.parquet")
+                write_parquet(cells_parts(plate, labelling, method.policy), scratch / "cells.parquet")
                 bags_table(plate, labelling, method.policy).to_parquet(scratch / "bags.parquet", index=False)
                 receipt.write(scratch / RECEIPT)
     except Exception as error:
@@ -178,13 +179,14 @@ def _gather(tasks: Sequence[PlateTask], table: str, out: Path, *, name_source: b
 
     def parts() -> Iterator[pa.Table]:
         for task, file in zip(tasks, files, strict=True):
-            part = pq.read_table(file)
-            columns = [part[name] if name in part.column_names else pa.nulls(len(part)) for name in names]
-            part = pa.table(columns, names=names)
-            yield part.add_column(0, SOURCE_COLUMN, pa.repeat(task.name, len(part))) if name_source else part
+            with pq.ParquetFile(file, pre_buffer=False) as stored:
+                for part in map(stored.read_row_group, range(stored.num_row_groups)):
+                    source = {SOURCE_COLUMN: pa.repeat(task.name, len(part))} if name_source else {}
+                    own = dict(zip(part.column_names, part.columns, strict=True))
+                    yield pa.table(source | dict.fromkeys(names, pa.nulls(len(part))) | own)
 
     with replacing(out / f"{table}.csv") as temporary, temporary.open("wb") as output:
-        write_csv_parts(parts(), output)
+        write_csv(parts(), output)
 
 
 def _telling_names(groups: Sequence[Sequence[Path]]) -> list[str]:

@@ -13,15 +13,8 @@ STARTS_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 SIGNED_NUMBER = r"(?i)^\s*[+-](([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?\s*%?|inf|nan)?\s*$"
 
 
-def write_csv(table: pa.Table | pd.DataFrame, file: BinaryIO) -> None:
-    """UTF-8 CSV in which text that a spreadsheet would run as a formula has a leading apostrophe."""
-    if isinstance(table, pd.DataFrame):
-        table = pa.Table.from_pandas(table, preserve_index=False)
-    write_csv_parts([table], file)
-
-
-def write_csv_parts(parts: Iterable[pa.Table], file: BinaryIO) -> None:
-    """Tables with the same columns, one under the other."""
+def write_csv(parts: Iterable[pa.Table], file: BinaryIO) -> None:
+    """Tables with the same columns as one UTF-8 CSV. Text that would run as a formula gets an apostrophe."""
     for number, part in enumerate(parts):
         names = _defused(pa.array(part.column_names)).to_pylist()
         defused = pa.table([_defused(column) for column in part.columns], names=names)
@@ -29,8 +22,10 @@ def write_csv_parts(parts: Iterable[pa.Table], file: BinaryIO) -> None:
 
 
 def csv_bytes(table: pa.Table | pd.DataFrame) -> bytes:
+    if isinstance(table, pd.DataFrame):
+        table = pa.Table.from_pandas(table, preserve_index=False)
     file = io.BytesIO()
-    write_csv(table, file)
+    write_csv([table], file)
     return file.getvalue()
 
 

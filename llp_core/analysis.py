@@ -91,7 +91,7 @@ def analyse(dataset: Dataset, settings: Settings, on_progress: OnProgress = igno
         seed=settings.seed,
         versions=library_versions(),
         n_cells=dataset.n_cells,
-        n_training_labels=np.count_nonzero(study.training_labels != UNKNOWN),
+        n_training_labels=int((study.training_labels != UNKNOWN).sum()),
         classes=study.classes,
         bag_columns=cells.bag_columns,
         notes=[*dataset.notes, *cells.notes, *notes],

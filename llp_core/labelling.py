@@ -1,6 +1,6 @@
 """One model's labels for a plate, and the two tables in which users get them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -60,16 +60,19 @@ def class_counts(labels: np.ndarray, classes: list[str]) -> dict[str, int]:
     return dict(zip(classes, counts.tolist(), strict=True))
 
 
-def cells_table(
-    plate: Plate, labelling: Labelling, policy: LabelPolicy, rows: np.ndarray | None = None
-) -> pa.Table:
-    """A row for every input cell, or for the given ones."""
-    annotations = plate.annotations
-    if rows is not None:
-        annotations = annotations.take(rows)
-        labelling = replace(
-            labelling, morphology=labelling.morphology[rows], probabilities=labelling.probabilities[rows]
-        )
+def cells_parts(plate: Plate, labelling: Labelling, policy: LabelPolicy) -> Iterator[pa.Table]:
+    """A row for every input cell, a stretch at a time."""
+    for rows, own in plate.annotations.parts():
+        yield with_columns(own, _result_columns(labelling, rows, policy))
+
+
+def cells_table(plate: Plate, labelling: Labelling, policy: LabelPolicy, rows: np.ndarray) -> pa.Table:
+    """The rows of some cells."""
+    return with_columns(plate.annotations.take(rows), _result_columns(labelling, rows, policy))
+
+
+def _result_columns(whole: Labelling, rows: slice | np.ndarray, policy: LabelPolicy) -> dict[str, pa.Array]:
+    labelling = replace(whole, morphology=whole.morphology[rows], probabilities=whole.probabilities[rows])
     labels = labelling.labels(policy)
     results = {"predicted_class": pa.array(labelling.classes).take(pa.array(labels, mask=labels == NO_LABEL))}
     for prefix, values in [
@@ -79,12 +82,12 @@ def cells_table(
         for name, column in zip(labelling.classes, values.T, strict=True):
             results[f"{prefix}_{name}"] = pa.array(column, from_pandas=True)
     results["status"] = pa.array(STATUSES).take(labelling.statuses(policy))
-    return with_columns(annotations, results)
+    return results
 
 
-def with_columns(annotations: pa.Table, results: dict[str, pa.Array]) -> pa.Table:
-    own_names = _out_of_the_way(annotations.column_names, results)
-    return pa.table([*annotations.columns, *results.values()], names=[*own_names, *results])
+def with_columns(own: dict[str, pa.Array], results: dict[str, pa.Array]) -> pa.Table:
+    names = [*_out_of_the_way(list(own), results), *results]
+    return pa.table([*own.values(), *results.values()], names=names)
 
 
 def bags_table(plate: Plate, labelling: Labelling, policy: LabelPolicy) -> pd.DataFrame:

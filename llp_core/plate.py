@@ -1,7 +1,7 @@
 """What a result must remember of its input: each cell's own columns, and each bag's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from llp_core.annotations import Annotations
 from llp_core.errors import InputError, some_of
 from llp_core.matrix import Matrix
 from llp_core.models.control_normalisation import normalise_to_controls
 from llp_core.reading.bags import first_cells, is_well_column
-from llp_core.reading.dataset import Landmarks
+from llp_core.reading.dataset import TEXT_FILE, Landmarks
 from llp_core.reading.keys import NAME_SEPARATOR, match_values
 from llp_core.reading.numbers import parse_numbers
 from llp_core.reading.plate_map import PlateMap, annotate_bags
@@ -24,7 +25,6 @@ from llp_core.storage import StoredRecord
 
 DESCRIBING = (Role.METADATA, Role.CONSTANT, SAME_IN_BAG)
 MAX_INHERITED_COLUMNS = 20
-CELLS_FOR_FIRST_LOOK = 500
 
 
 class Layout(StoredRecord):
@@ -47,7 +47,7 @@ class Plate:
     excluded : (cells,), true where the user left the cell out
     """
 
-    annotations: pa.Table
+    annotations: Annotations
     bag_table: pd.DataFrame
     bags: np.ndarray
     excluded: np.ndarray
@@ -55,20 +55,27 @@ class Plate:
 
     @classmethod
     def of(cls, cells: Cells, plate_map: PlateMap | None = None) -> Self:
-        annotations = cells.dataset.annotations(cells.annotation_columns)
-        bag_table = cells.bag_keys.reset_index(drop=True)
-        bag_table = bag_table.join(_inherited_columns(annotations, cells))
+        dataset, verbatim = cells.dataset, set(cells.dataset.record.verbatim)
+        stored = [name for name in cells.annotation_columns if name in verbatim]
+        added = {
+            name: dataset.annotations([name])[name].combine_chunks()
+            for name in cells.annotation_columns
+            if name not in verbatim
+        }
+        own = Annotations(dataset.folder / TEXT_FILE, stored, dataset.n_cells, added)
+        bag_table = cells.bag_keys.reset_index(drop=True).join(_inherited_columns(own, cells))
         if plate_map is not None:
-            bag_table = bag_table.join(
-                annotate_bags(plate_map, cells).reset_index(drop=True), rsuffix=" (map)"
-            )
-        own_bag = pa.array(cells.bags, mask=cells.bags < 0)
-        for name in bag_table.columns.difference(annotations.column_names, sort=False):
-            annotations = annotations.append_column(
-                name, pa.array(bag_table[name], pa.string()).take(own_bag)
-            )
+            mapped = annotate_bags(plate_map, cells).reset_index(drop=True)
+            bag_table = bag_table.join(mapped, rsuffix=" (map)")
         bag_table.index = pd.Index(cells.bag_names, dtype=object)
-        return cls(annotations, bag_table, cells.bags, cells.excluded, _layout(cells))
+        own_bag = pa.array(cells.bags, pa.int32(), mask=cells.bags < 0)
+        from_bags = {
+            name: pa.DictionaryArray.from_arrays(own_bag, pa.array(bag_table[name].tolist(), pa.string()))
+            for name in bag_table.columns.difference(own.names, sort=False)
+        }
+        return cls(
+            replace(own, added=added | from_bags), bag_table, cells.bags, cells.excluded, _layout(cells)
+        )
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -77,9 +84,9 @@ class Plate:
 
     def numbers(self, column: str | None, rows: np.ndarray) -> np.ndarray:
         """An annotation, such as a position, of these cells; NaN where there is none."""
-        if column not in self.annotations.column_names:
+        if column is None or column not in self.annotations.names:
             return np.full(len(rows), np.nan)
-        return parse_numbers(self.annotations[column].take(rows).combine_chunks())[0]
+        return parse_numbers(self.annotations.column(column, rows))[0]
 
     def spread(self, values: np.ndarray, fill: float = np.nan) -> np.ndarray:
         """Values of the cells that take part, laid out over all cells."""
@@ -143,21 +150,20 @@ def _control_mask(cells: Cells, control_bags: Sequence[str]) -> np.ndarray:
     return np.array([bag in named or well in wells for bag, well in enumerate(_bag_wells(cells))], dtype=bool)
 
 
-def _inherited_columns(annotations: pa.Table, cells: Cells) -> pd.DataFrame:
+def _inherited_columns(annotations: Annotations, cells: Cells) -> pd.DataFrame:
     """Columns of the cell table, such as treatment and dose, that have one value in each bag."""
-    in_bag = np.flatnonzero(cells.bags >= 0)
     first = first_cells(cells.bags, len(cells.bag_names))
+    first_of_own_bag = np.where(cells.bags >= 0, np.append(first, 0)[cells.bags], np.arange(len(cells.bags)))
 
-    def is_constant(column: pa.ChunkedArray, rows: np.ndarray) -> bool:
-        return bool(column.take(rows).equals(column.take(first[cells.bags[rows]])))
+    def is_constant(column: pa.Array | pa.ChunkedArray) -> bool:
+        return bool(column.equals(column.take(first_of_own_bag[: len(column)])))
 
-    few = in_bag[:: max(1, len(in_bag) // CELLS_FOR_FIRST_LOOK)]
-    described = [name for name in annotations.column_names if cells.set_aside.get(name) in DESCRIBING]
-    inherited = {}
-    # Exports can have hundreds of per-image columns; those that the user called metadata come first.
-    for name in sorted(described, key=lambda name: "metadata" not in name.lower()):
-        if is_constant(annotations[name], few) and is_constant(annotations[name], in_bag):
-            inherited[name] = annotations[name].take(first).to_pylist()
-        if len(inherited) == MAX_INHERITED_COLUMNS:
-            break
+    _, opening = next(annotations.parts())
+    likely = [
+        name for name in opening if cells.set_aside.get(name) in DESCRIBING and is_constant(opening[name])
+    ]
+    # Exports can have hundreds of such columns; those that the user called metadata come first.
+    likely.sort(key=lambda name: "metadata" not in name.lower())
+    whole = ((name, cells.dataset.annotations([name])[name]) for name in likely[:MAX_INHERITED_COLUMNS])
+    inherited = {name: column.take(first).to_pylist() for name, column in whole if is_constant(column)}
     return pd.DataFrame(inherited, dtype=object)

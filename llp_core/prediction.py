@@ -40,11 +40,12 @@ def label_new_plate(
     n_bags = len(cells.bag_names)
     plate = Plate.of(cells)
     _, flagged = unlike_training(card.reference, matrix, cells.bags, n_bags)
+    stored = probabilities.astype(np.float32)
     labelling = Labelling(
         classes=card.classes,
         verdict=card.verdict.status,
-        morphology=probabilities.astype(np.float32),
-        probabilities=probabilities.astype(np.float32),
+        morphology=stored,
+        probabilities=stored,
         given=np.full((n_bags, len(card.classes)), np.nan),
         shares=estimate_shares(probabilities, cells.bags, n_bags, card.correction),
     )

@@ -2,8 +2,9 @@ import streamlit as st
 
 from llp_app.jobs.requests import MODEL_COPY, PredictRequest
 from llp_app.ui import session
+from llp_app.ui.cells_opening import take_cells
 from llp_app.ui.job_progress import show_job
-from llp_app.ui.new_plate import choose_model, choose_plate, show_labelled_plate
+from llp_app.ui.new_plate import choose_model, show_labelled_plate
 from llp_app.ui.runs import job_titles
 from llp_app.ui.text import plain
 from llp_app.ui.verdict import BADGES
@@ -26,20 +27,17 @@ with st.expander(
             if card.control_bags:
                 controls = st.text_input("Control wells of the new plate", ", ".join(card.control_bags))
     with right:
-        import_plate = choose_plate()
-    if (
-        st.button("Label this plate", type="primary", disabled=not (model and import_plate))
-        and model
-        and import_plate
-    ):
-        with st.spinner("Reading the plate"):
-            dataset_id = import_plate()
+        if opened := take_cells("next_plate"):
+            st.session_state["next_plate_id"] = opened
+        dataset_id = st.session_state.get("next_plate_id", "")
+        plate = session.dataset(dataset_id) if dataset_id in workspace.dataset_ids() else None
+        if plate:
+            st.markdown(f"{plain(plate.name)} · {plate.n_cells:,} cells")
+    if st.button("Label this plate", type="primary", disabled=not (model and plate)) and model and plate:
         card, content = model
         control_bags = [name.strip() for name in controls.split(",") if name.strip()]
         request = PredictRequest(model_name=card.name, verdict=card.verdict, control_bags=control_bags)
-        workspace.submit(
-            "predict", session.dataset(dataset_id).name, request, dataset_id, [(MODEL_COPY, content)]
-        )
+        workspace.submit("predict", plate.name, request, dataset_id, [(MODEL_COPY, content)])
         st.rerun()
 
 if jobs:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from llp_app.thumbnails import find_image, index_images, thumbnail
@@ -13,6 +14,8 @@ from llp_core.errors import InputError
 from llp_core.plate import Plate
 
 INDEX_SECONDS = 60
+# No column of a file has a name like these.
+X, Y = " x", " y"
 
 
 @dataclass(frozen=True)
@@ -49,13 +52,23 @@ def choose_pictures(plate: Plate) -> Pictures | None:
         return None
 
 
-def show_cell(plate: Plate, row: int, pictures: Pictures | None) -> None:
+def locate(plate: Plate, rows: np.ndarray) -> pd.DataFrame:
+    """What is needed to find these cells: a row for each, indexed by its row in the plate."""
     marks = plate.layout.landmarks
-    x, y = (plate.numbers(axis, np.array([row]))[0] for axis in (marks.x, marks.y))
+    wanted = [*marks.image_files, marks.image, marks.site, marks.image_number, marks.object_number]
+    names = [name for name in plate.annotations.names if name in wanted]
+    written = {name: column.to_pylist() for name, column in plate.annotations.take(rows, names).items()}
+    positions = {X: plate.numbers(marks.x, rows), Y: plate.numbers(marks.y, rows)}
+    return pd.DataFrame({**written, **positions}, index=rows)
+
+
+def show_cell(plate: Plate, row: int, located: pd.DataFrame, pictures: Pictures | None) -> None:
+    marks, cell = plate.layout.landmarks, located.loc[row]
+    x, y = cell[X], cell[Y]
     has_position = np.isfinite([x, y]).all()
 
     def written(column: str | None) -> str:
-        return str(plate.annotations[column][row].as_py()) if column in plate.annotations.column_names else ""
+        return str(cell.get(column) or "")
 
     if pictures and has_position:
         try:

@@ -9,7 +9,7 @@ import streamlit as st
 from llp_app.corrections import next_cell
 from llp_app.run_view import RunView
 from llp_app.ui import session
-from llp_app.ui.cell_pictures import Pictures, show_cell
+from llp_app.ui.cell_pictures import Pictures, locate, show_cell
 from llp_app.ui.embedding import drop_lasso
 from llp_app.ui.text import plain
 from llp_core.settings import Correction
@@ -30,7 +30,7 @@ def ask_about_one_cell(view: RunView, purpose: Purpose, pictures: Pictures | Non
     with st.container(border=True):
         left, right = st.columns([2, 3], gap="large")
         with left:
-            show_cell(view.plate, row, pictures)
+            show_cell(view.plate, row, locate(view.plate, np.array([row])), pictures)
             if purpose == "training":
                 opinion = zip(view.classes, view.labelling.probabilities[row], strict=True)
                 st.markdown(

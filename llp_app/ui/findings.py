@@ -9,7 +9,7 @@ from llp_app.figures.features import distribution_by_class, ranked_bars
 from llp_app.run_view import RunView
 from llp_app.spreadsheet import csv_bytes
 from llp_app.ui import session
-from llp_app.ui.cell_pictures import choose_pictures, show_cell
+from llp_app.ui.cell_pictures import choose_pictures, locate, show_cell
 from llp_app.ui.charts import in_columns, show_chart
 from llp_app.ui.downloads import download
 from llp_app.ui.text import plain
@@ -70,13 +70,15 @@ def show_selection(view: RunView, rows: np.ndarray) -> None:
 def show_examples(view: RunView) -> None:
     pictures = choose_pictures(view.plate)
     groups = {f"Most typical: {plain(name)}": view.most_typical[name][:EXAMPLES] for name in view.classes}
-    for title, rows in {**groups, "Least certain": view.by_confidence[:EXAMPLES]}.items():
+    groups["Least certain"] = view.by_confidence[:EXAMPLES]
+    located = locate(view.plate, np.unique(np.concatenate(list(groups.values()))))
+    for title, rows in groups.items():
         st.subheader(title)
         if not len(rows):
             st.caption("No cell has this label.")
         for row in in_columns(rows, EXAMPLES):
             with st.container(border=True, gap=None):
-                show_cell(view.plate, row, pictures)
+                show_cell(view.plate, row, located, pictures)
                 likeliest = view.classes[view.labelling.probabilities[row].argmax()]
                 st.markdown(f"{plain(likeliest)}, {view.labelling.confidence[row]:.0%}")
 

@@ -1,7 +1,6 @@
-"""Choosing a model and a new plate, and showing that plate once it is labelled."""
+"""Choosing a model for a new plate, and showing that plate once it is labelled."""
 
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 import streamlit as st
@@ -9,7 +8,6 @@ import streamlit as st
 from llp_app.jobs.job import Job
 from llp_app.jobs.requests import PredictRequest
 from llp_app.run_folder import MODEL_SUFFIX, LabelledPlate
-from llp_app.ui import session
 from llp_app.ui.downloads import show_label_downloads
 from llp_app.ui.plate_view import show_plate
 from llp_app.ui.runs import finished_runs, offer_unsupported_labels, open_run, policy_of
@@ -49,18 +47,6 @@ def choose_model() -> tuple[ModelCard, bytes] | None:
     except InputError as error:
         show_error(error)
         return None
-
-
-def choose_plate() -> Callable[[], str] | None:
-    """Once a plate is chosen, a function that stores it and gives its dataset's id."""
-    uploads = st.file_uploader(
-        "Cell table of the new plate: one file, several, or a zip", accept_multiple_files=True
-    )
-    typed = st.text_input("Or their file or folder on disk")
-    workspace = session.workspace()
-    if uploads:
-        return lambda: workspace.import_uploads([(upload.name, upload.getvalue()) for upload in uploads])
-    return (lambda: workspace.import_paths([session.path_on_disk(typed)])) if typed else None
 
 
 def show_labelled_plate(job: Job) -> None:

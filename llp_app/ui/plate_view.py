@@ -56,8 +56,8 @@ def _show_bag(plate: Plate, labelling: Labelling, labels: np.ndarray, bag: int) 
         return
     # Positions are within an image, so the images of a well would lie on top of each other.
     site_column = marks.site or marks.image_number or marks.image
-    if site_column in plate.annotations.column_names:
-        sites = plate.annotations[site_column].take(rows).to_numpy()
+    if site_column and site_column in plate.annotations.names:
+        sites = plate.annotations.column(site_column, rows).to_numpy(zero_copy_only=False)
         if len(offered := pd.unique(sites)) > 1:
             rows = rows[sites == st.selectbox("Image", offered, key=f"site_{bag}")]
     points = np.column_stack([plate.numbers(axis, rows) for axis in (marks.x, marks.y)])

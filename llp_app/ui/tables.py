@@ -13,7 +13,7 @@ SHARE_PREFIXES = ("given_share_", "predicted_", "probability_", "morphology_prob
 def show_cells(view: RunView, rows: np.ndarray) -> None:
     """The results come first on screen, since an export can have hundreds of columns of its own."""
     table = view.cell_rows(rows[:SHOWN_ROWS])
-    n_own = view.plate.annotations.num_columns
+    n_own = len(view.plate.annotations.names)
     _show(table[[*table.columns[n_own:], *table.columns[:n_own]]])
     if len(rows) > SHOWN_ROWS:
         st.caption(f"The first {SHOWN_ROWS:,} of {len(rows):,} cells. The download has them all.")

@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 
+from llp_core.annotations import Annotations
 from llp_core.evaluation.shares import BagShares
 from llp_core.labelling import Labelling, bags_table, cells_table
 from llp_core.plate import Layout, Plate
@@ -11,7 +14,9 @@ from llp_core.settings import LabelPolicy
 
 PROBABILITIES = np.array([[0.9, 0.1], [0.45, 0.55], [np.nan, np.nan], [0.2, 0.8], [0.7, 0.3]])
 PLATE = Plate(
-    annotations=pa.table({"id": ["001", "002", "003", "004", "005"], "status": list("vwxyz")}),
+    annotations=Annotations(
+        Path(), [], 5, {"id": pa.array(["001", "002", "003", "004", "005"]), "status": pa.array("vwxyz")}
+    ),
     bag_table=pd.DataFrame({"well": ["A01", "A02"], "cells": ["HeLa", "U2OS"]}, index=["A01", "A02"]),
     bags=np.array([0, 0, 0, 1, -1]),
     excluded=np.array([False, False, True, False, False]),
@@ -38,13 +43,13 @@ def labelling(verdict):
     ],
 )
 def test_which_cells_get_a_label(verdict, policy, labels, statuses):
-    table = cells_table(PLATE, labelling(verdict), LabelPolicy(**policy)).to_pydict()
+    table = cells_table(PLATE, labelling(verdict), LabelPolicy(**policy), np.arange(5)).to_pydict()
     assert table["predicted_class"] == labels
     assert "".join(status[0] for status in table["status"]) == statuses
 
 
 def test_cells_keep_their_own_columns_beside_the_results():
-    table = cells_table(PLATE, labelling("supported"), LabelPolicy()).to_pydict()
+    table = cells_table(PLATE, labelling("supported"), LabelPolicy(), np.arange(5)).to_pydict()
     assert table["id"] == ["001", "002", "003", "004", "005"]
     assert table["status_input"] == list("vwxyz")
     assert table["probability_NA"] == [0.1, 0.55, None, 0.8, 0.3]

@@ -1,0 +1,77 @@
+"""The cells' own columns, such as keys and positions. There can be hundreds, so they stay on disk."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+ROWS_PER_PART = 16_384
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """Some text columns of a Parquet file, then columns `added` in memory."""
+
+    file: Path
+    stored: list[str]
+    n_cells: int
+    added: dict[str, pa.Array] = field(default_factory=dict)
+
+    @classmethod
+    def open(cls, file: Path, n_cells: int) -> Self:
+        return cls(file, pq.read_schema(file).names, n_cells)
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.stored, *self.added]
+
+    def parts(self) -> Iterator[tuple[slice, dict[str, pa.Array]]]:
+        """All columns, a stretch of cells at a time."""
+        with pq.ParquetFile(self.file, pre_buffer=False) as file:
+            batches, start = file.iter_batches(ROWS_PER_PART, columns=self.stored), 0
+            while start < self.n_cells:
+                batch = next(batches) if self.stored else None
+                rows = slice(start, start + (batch.num_rows if batch else ROWS_PER_PART))
+                own = {name: batch[name] for name in self.stored if batch}
+                yield (
+                    rows,
+                    own | {name: column[rows].cast(pa.string()) for name, column in self.added.items()},
+                )
+                start = rows.stop
+
+    def take(self, rows: np.ndarray, names: Sequence[str] | None = None) -> dict[str, pa.Array]:
+        """Some cells. Only the stretches of the file that hold them are read."""
+        names = self.names if names is None else names
+        taken = {name: self.added[name].take(rows).cast(pa.string()) for name in names if name in self.added}
+        if wanted := [name for name in names if name not in taken]:
+            with pq.ParquetFile(self.file) as file:
+                sizes = np.array(
+                    [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
+                )
+                groups, places = np.unique(
+                    np.searchsorted(sizes.cumsum(), rows, "right"), return_inverse=True
+                )
+                unread_before = sizes.cumsum()[groups] - sizes[groups].cumsum()
+                table = file.read_row_groups(groups.tolist(), wanted).take(rows - unread_before[places])
+            taken |= {name: table[name].combine_chunks() for name in wanted}
+        return {name: taken[name] for name in names}
+
+    def column(self, name: str, rows: np.ndarray) -> pa.Array:
+        return self.take(rows, [name])[name]
+
+    def write(self, path: Path) -> None:
+        write_parquet((pa.table(columns) for _, columns in self.parts()), path)
+
+
+def write_parquet(parts: Iterable[pa.Table], file: Path | BinaryIO) -> None:
+    """One or more tables with the same columns, one under the other."""
+    parts = iter(parts)
+    first = next(parts)
+    with pq.ParquetWriter(file, first.schema) as writer:
+        writer.write_table(first)
+        for part in parts:
+            writer.write_table(part)
