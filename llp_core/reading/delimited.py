@@ -77,7 +77,8 @@ class DelimitedTable(Table):
         if self._layout.preface.count("\n") == 1:
             text = text.replace("\n" + self._layout.preface, "\n")
         while is_last and (summary := _SUMMARY_LINE.match(text, start := text.rfind("\n", 0, -1) + 1)):
-            if text.count(summary[1] + text[summary.end(1)]) > 1:
+            in_sample = sum(summary[1] in row for row in self._layout.sample)
+            if max(in_sample, text.count(summary[1] + text[summary.end(1)])) > 1:
                 break  # A name that other rows have too.
             self.notes += (f"{self.name}: the row '{summary[1]}' at the end is a summary, not a cell.",)
             text = text[:start]
@@ -178,24 +179,26 @@ def _find_layout(stream: TextIO, name: str) -> Layout:
     body = [row + [""] * (width - len(row)) for row in rows[header.first_row :] if any(row)]
     if not body:
         raise NoTable(f"{name} has column names but no rows. Export the table again, with its cells.")
-    if sum(looks_numeric(column) and not column.isdigit() for column in header.names) > max(
-        1, width / 3
-    ) and not any(kind_of(column)[0] for column in header.names):
-        raise InputError(
-            f"{name} has no column names: its first line holds numbers. Add a line of names above."
-        )
-    kept = [
-        at
-        for at, column in enumerate(header.names)
-        if column not in header.unnamed or any(row[at] for row in body)
-    ]
-    values = pa.array([cell for row in body for cell in row], pa.string())
-    comma = shows_decimal_mark(values, ",") or (separator == ";" and any("," in line for line in lines[-3:]))
+    decimals = sum(looks_numeric(column) and not column.isdigit() for column in header.names)
+    if decimals > max(1, width / 3) and not any(kind_of(column)[0] for column in header.names):
+        raise InputError(f"{name} has no column names: its first line holds numbers. Add a line of names.")
     return Layout(
         preface="".join(lines[: ends[header.first_row - 1]]),
         separator=separator,
         header=header,
-        columns=[header.names[at] for at in kept],
+        columns=[
+            column
+            for at, column in enumerate(header.names)
+            if column not in header.unnamed or any(row[at] for row in body)
+        ],
         sample=body,
-        decimal_comma=comma and not shows_decimal_mark(values, "."),
+        decimal_comma=_has_decimal_commas([cell for row in body for cell in row], separator),
     )
+
+
+def _has_decimal_commas(cells: list[str], separator: str) -> bool:
+    """Beside semicolons, even "1,234" has one, unless other numbers have points."""
+    numbers = "".join(filter(looks_numeric, cells)) if separator == ";" else ""
+    values = pa.array(cells, pa.string())
+    commas = ("," in numbers and "." not in numbers) or shows_decimal_mark(values, ",")
+    return commas and not shows_decimal_mark(values, ".")

@@ -88,6 +88,7 @@ def share_column(sheet: Sheet, name: str) -> ShareColumn:
     first, second = (
         numbers_of(ends, decimal_comma=not _COUNT_HEADER.search(plain_name(name))).reshape(-1, 2).T
     )
+    first = np.where(np.isinf(first), np.nan, first)
     with np.errstate(invalid="ignore"):
         low = np.where(spread, first - second, np.minimum(first, second))
         return ShareColumn(name, written, low, np.where(spread, first + second, np.maximum(first, second)))

@@ -49,6 +49,19 @@ def test_files_as_people_save_them_equal_the_clean_one(write, read, content):
     assert cells.dataset.matrix(cells.features)[:].tolist() == VALUES
 
 
+@pytest.mark.parametrize(
+    ("rows", "values"),
+    [
+        ("730,389;x\n12;x", [730.389, 12]),
+        ("730.389;a, b\n12;a, b", [730.389, 12]),
+        ("730.389;x\n1,046;x", [730.389, 1046]),
+        ("1.046;x\n0,5;x", [1046, 0.5]),
+    ],
+)
+def test_three_digits_after_a_mark_are_read_as_the_other_numbers_show(cells_of, rows, values):
+    assert cells_of(f"area;remark\n{rows}").dataset.numbers("area") == pytest.approx(values)
+
+
 def test_compressed_text(write, read):
     dataset = read(write("cells.csv.gz", gzip.compress(CLEAN.encode())))
     assert dataset.matrix(["area µm²", "mean"])[:].tolist() == VALUES
