@@ -13,6 +13,7 @@ from llp_core.errors import InputError
 from llp_core.matrix import Matrix, row_chunks
 from llp_core.models.matching import match_shares
 from llp_core.models.preprocessing import Scaler
+from llp_core.models.threads import in_parallel, one_blas_thread
 from llp_core.models.training_set import (
     UNKNOWN,
     TrainingSet,
@@ -120,7 +121,8 @@ class ProportionModel(BaseEstimator, ABC):
             plate_shares=pooled_shares(bags, proportions, labels, picked),
         )
         del raw
-        self.weights_ = self._fit(data, rng, on_progress)
+        with one_blas_thread():
+            self.weights_ = self._fit(data, rng, on_progress)
         on_progress(Progress(1.0))
         return self
 
@@ -133,9 +135,11 @@ class ProportionModel(BaseEstimator, ABC):
         if (bags is None) != (proportions is None):
             raise InputError("Give both bags and proportions, or neither.")
         probabilities = np.empty((X.shape[0], len(self.classes_)))
-        for rows in row_chunks(X):
-            logits = self._logits(self.scaler_.transform(X[rows]))
-            probabilities[rows] = softmax(logits.astype(np.float64), axis=1)
+        chunks = list(row_chunks(X))
+        with one_blas_thread():
+            results = in_parallel(self._morphology_probabilities, (X[rows] for rows in chunks))
+            for rows, result in zip(chunks, results, strict=True):
+                probabilities[rows] = result
         if bags is None:
             return probabilities
         proportions = checked_proportions(proportions)
@@ -149,6 +153,9 @@ class ProportionModel(BaseEstimator, ABC):
     def predict(self, X: Any, *, bags: Any = None, proportions: Any = None) -> np.ndarray:
         """The index of each cell's most probable class."""
         return self.predict_proba(X, bags=bags, proportions=proportions).argmax(axis=1)
+
+    def _morphology_probabilities(self, raw: np.ndarray) -> np.ndarray:
+        return softmax(self._logits(self.scaler_.transform(raw)).astype(np.float64), axis=1)
 
     def check_settings(self) -> None:
         """Refuse a setting outside what `SETTINGS` allows."""
@@ -165,9 +172,11 @@ class ProportionModel(BaseEstimator, ABC):
 
 def _checked_matrix(X: Any) -> Matrix:
     if hasattr(X, "__array__") or not hasattr(X, "shape"):
-        X = np.asarray(X)
-        if X.dtype.kind != "f":
-            X = X.astype(np.float64)
+        try:
+            X = np.asarray(X)
+            X = X if X.dtype.kind == "f" else X.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"X must be a table of numbers, with NaN for gaps: {error}.") from error
     if len(X.shape) != 2 or X.shape[1] == 0:
         raise InputError(f"X must have shape (cells, 1 or more features), got {X.shape}.")
     return X

@@ -52,15 +52,17 @@ def normalise_to_controls(matrix: Matrix, plates: np.ndarray, is_control: np.nda
             f"Plate {counts.argmin() + 1} of {len(names)} has no cell in a control well. "
             "Choose control wells that are on every plate, or do not normalise to controls."
         )
-    scalers = [Scaler.fit(matrix[_spaced(is_control & (plates == plate))]) for plate in range(len(names))]
-    centres = np.array([scaler.centre for scaler in scalers], dtype=np.float32)
-    spreads = _steadied(np.array([scaler.spread for scaler in scalers]), counts)
-    return NormalisedMatrix(matrix, plates, centres, spreads.astype(np.float32))
+    moments = [_moments(matrix, is_control & (plates == plate)) for plate in range(len(names))]
+    centres, spreads = np.stack(moments, axis=1)
+    return NormalisedMatrix(matrix, plates, centres.astype(np.float32), _steadied(spreads, counts))
 
 
-def _spaced(chosen: np.ndarray) -> np.ndarray:
+def _moments(matrix: Matrix, chosen: np.ndarray) -> np.ndarray:
+    """The centre and spread of each feature. One that the controls lack has no centre, so becomes a gap."""
     rows = np.flatnonzero(chosen)
-    return rows[:: max(1, len(rows) // CELLS_FOR_STATISTICS)]
+    controls = matrix[rows[:: max(1, len(rows) // CELLS_FOR_STATISTICS)]]
+    scaler = Scaler.fit(controls)
+    return np.stack([np.where(np.isfinite(controls).any(axis=0), scaler.centre, np.nan), scaler.spread])
 
 
 def _steadied(spreads: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -68,4 +70,4 @@ def _steadied(spreads: np.ndarray, counts: np.ndarray) -> np.ndarray:
     measured = np.isfinite(spreads)
     logs, cells = np.log(np.where(measured, spreads, 1)), measured * counts[:, None]
     pooled = (logs * cells).sum(axis=0) / np.maximum(cells.sum(axis=0), 1)
-    return np.exp(np.where(cells >= CELLS_TO_TRUST_A_SPREAD, logs, pooled))
+    return np.exp(np.where(cells >= CELLS_TO_TRUST_A_SPREAD, logs, pooled)).astype(np.float32)

@@ -15,6 +15,7 @@ from llp_core.models.auto.lesson import Lesson
 from llp_core.models.base import ProportionModel, Weights
 from llp_core.models.matching import DEFAULT_TOLERANCE
 from llp_core.models.mixture import fit_blend
+from llp_core.models.threads import in_parallel
 from llp_core.models.training_set import TrainingSet
 from llp_core.progress import OnProgress, Progress, part_of
 
@@ -84,7 +85,7 @@ class AutoModel(ProportionModel):
 
     def _logits(self, features: np.ndarray) -> np.ndarray:
         logits = np.tile(self.weights_["biases"], (len(features), 1))
-        members: dict[str, Weights] = {}
+        members: Members = {}
         for key, value in self.weights_.items():
             name, _, part = key.partition(".")
             if part:
@@ -101,22 +102,27 @@ class AutoModel(ProportionModel):
 
 @dataclass(frozen=True)
 class Trial:
-    """A learner, the scale that calibrates it, and its calibrated scores for the held-out cells."""
+    """A learner, the scale that calibrates it, and its calibrated scores and loss on the held-out cells."""
 
     learner: Learner
     scale: np.ndarray
     scores: np.ndarray
+    loss: float
 
 
 def _try_learners(lesson: Lesson, on_progress: OnProgress) -> dict[str, Trial]:
-    trials, best = {}, 0.0
-    for name, kind in LEARNERS.items():
+    def attempt(kind: type[Learner]) -> Trial:
         learner = kind(lesson.features[: kind.MAX_CELLS])
         scores = lesson.held_out_scores(learner)
         scale, biases = fit_blend(scores[None], lesson.judged_priors)
-        trials[name] = Trial(learner, scale, scale * scores)
-        best = min(best, held_out_loss(scale * scores + biases[:, None], lesson.judged_priors))
-        on_progress(Progress(len(trials) / len(LEARNERS), f"Trying: {kind.TITLE.lower()}", {CURVE: best}))
+        loss = held_out_loss(scale * scores + biases[:, None], lesson.judged_priors)
+        return Trial(learner, scale, scale * scores, loss)
+
+    trials = {}
+    for name, trial in zip(LEARNERS, in_parallel(attempt, LEARNERS.values(), len(LEARNERS)), strict=True):
+        trials[name] = trial
+        curves = {CURVE: min(each.loss for each in trials.values())}
+        on_progress(Progress(len(trials) / len(LEARNERS), f"Trying: {trial.learner.TITLE.lower()}", curves))
     return trials
 
 
@@ -124,11 +130,12 @@ def _blend(trials: dict[str, Trial], lesson: Lesson, on_progress: OnProgress) ->
     """The learners that earn a weight, fitted to all cells, and the weighted sum of their held-out scores."""
     scores = np.array([trial.scores for trial in trials.values()])
     parts = weigh(scores, lesson.judged_priors, np.array([trial.learner.TRUST for trial in trials.values()]))
+    earned = {name: part for name, part in zip(trials, parts, strict=True) if part}
+    refits = in_parallel(lambda name: lesson.teach(trials[name].learner, lesson.priors), earned, len(earned))
     members: Members = {}
-    for (name, trial), part in zip(trials.items(), parts, strict=True):
-        if part:
-            on_progress(Progress(len(members) / np.count_nonzero(parts)))
-            members[name] = {**lesson.teach(trial.learner, lesson.priors), "strength": part * trial.scale}
+    for name, weights in zip(earned, refits, strict=True):
+        members[name] = {**weights, "strength": earned[name] * trials[name].scale}
+        on_progress(Progress(len(members) / len(earned)))
     return members, np.tensordot(parts, scores, 1)
 
 

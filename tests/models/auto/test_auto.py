@@ -1,0 +1,122 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from llp_core.models.auto import AutoModel
+from llp_core.models.auto.lesson import Lesson
+from llp_core.models.auto.model import LEARNERS
+from tests.models.bagged_cells import accuracy, blobs, in_bags, rings, training_set
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def fit(draw, shares=(0.1, 0.3, 0.4, 0.6, 0.8), size=150):
+    labels, bags, proportions = in_bags(shares, size)
+    return AutoModel(random_state=0).fit(draw(labels), bags, proportions)
+
+
+def needles(labels, seed=0):
+    """Two features in 300 tell the classes apart."""
+    X = np.random.default_rng(seed).normal(size=(len(labels), 300))
+    X[:, :2] += 2.5 * labels[:, None]
+    return X
+
+
+def crossed(labels, seed=0):
+    """The class is the sign of a product, so that no feature says anything by itself."""
+    X = np.random.default_rng(seed).normal(size=(len(labels), 6))
+    X[:, :2] += np.sign(X[:, :2])
+    X[:, 0] = np.abs(X[:, 0]) * np.sign(X[:, 1]) * (2 * labels - 1)
+    return X
+
+
+def overlapping(labels, seed=0):
+    return np.random.default_rng(seed).normal(size=(len(labels), 3)) + np.outer(labels, [1.5, 0, 0])
+
+
+@pytest.mark.parametrize("draw", [rings, needles, crossed])
+def test_finds_classes_of_any_shape(draw):
+    assert accuracy(fit(draw), draw) > 0.92
+
+
+def test_probabilities_are_close_to_bayes_rule():
+    model, X = fit(overlapping, (0.1, 0.2, 0.8, 0.9), 500), overlapping(np.arange(1000) % 2, seed=1)
+    assert np.abs(model.predict_proba(X)[:, 1] - expit(1.5 * (X[:, 0] - 0.75))).mean() < 0.05
+
+
+def test_unrelated_features_give_no_confidence():
+    model = fit(lambda labels: needles(0 * labels)[:, :30])
+    assert np.abs(model.predict_proba(needles(np.zeros(500), seed=1)[:, :30])[:, 1] - 0.44).mean() < 0.08
+
+
+def test_equal_bags_give_every_cell_their_shares():
+    np.testing.assert_allclose(fit(blobs, (0.3, 0.3)).predict_proba(blobs(np.arange(2))), [[0.7, 0.3]] * 2)
+
+
+def test_a_sampled_plate_keeps_the_shares_of_the_whole(monkeypatch):
+    monkeypatch.setattr(AutoModel, "MAX_TRAINING_CELLS", 600)
+    rng = np.random.default_rng(0)
+    bags, proportions = np.repeat([0, 1], [5000, 300]), np.array([[0.95, 0.05], [0.1, 0.9]])
+    labels = (rng.random(len(bags)) < proportions[bags, 1]).astype(int)
+    model = AutoModel(random_state=0).fit(overlapping(labels, 1), bags, proportions)
+    assert model.predict_proba(overlapping(labels, 1))[:, 1].mean() == pytest.approx(labels.mean(), abs=0.03)
+
+
+def test_a_large_plate_keeps_only_the_learners_that_it_needs():
+    model = fit(blobs, np.linspace(0.1, 0.9, 20), 300)
+    assert sum(key.endswith(".strength") for key in model.weights_) <= 3
+    assert accuracy(model) > 0.98
+
+
+def test_wells_are_not_mistaken_for_classes():
+    def shifted(labels, wells, seed):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(len(labels), 5)) @ np.random.default_rng(0).normal(size=(5, 80)) / 3
+        X += 0.1 * rng.normal(size=X.shape) + np.outer(labels, np.random.default_rng(1).normal(size=80))
+        return X + 0.3 * rng.normal(size=(wells.max() + 1, 80))[wells]
+
+    labels, bags, proportions = in_bags(np.linspace(0.2, 0.8, 8), 80)
+    model = AutoModel(random_state=0).fit(shifted(labels, bags, 2), bags, proportions)
+    assert accuracy(model, lambda labels, seed: shifted(labels, np.arange(600) // 20, seed)) > 0.95
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_held_out_scores_know_nothing_of_the_cells_own_labels(name):
+    rng = np.random.default_rng(0)
+    data = training_set([-1] * 100, np.empty((0, 2)), rng.integers(2, size=100), rng.normal(size=(100, 8)))
+    lesson = Lesson.of(data, 0.05, rng)
+    learner, first = LEARNERS[name](lesson.features), lesson.folds[0]
+    before = lesson.held_out_scores(learner)
+    lesson.priors[:, first] = lesson.priors[::-1, first]
+    after = lesson.held_out_scores(learner)
+    np.testing.assert_array_equal(after[:, : len(first)], before[:, : len(first)])
+    assert not np.allclose(after, before)
+
+
+def test_picked_labels_teach_but_do_not_judge():
+    truth, bags, proportions = in_bags()
+    picked = np.arange(len(truth)) % 10 == 0
+    data = training_set(bags, proportions, np.where(picked, truth, -1), blobs(truth))
+    lesson = Lesson.of(replace(data, picked=picked), 0, np.random.default_rng(0))
+    assert np.count_nonzero(lesson.priors.max(axis=0) > 0.99) == picked.sum()
+    assert lesson.judged_priors.max() < 0.91
+
+
+def test_the_number_of_threads_does_not_change_the_result(monkeypatch):
+    X = blobs(np.arange(10) % 2)
+    expected = fit(blobs, size=30).predict_proba(X)
+    monkeypatch.setattr("llp_core.models.threads.THREADS", 1)
+    np.testing.assert_array_equal(fit(blobs, size=30).predict_proba(X), expected)
+
+
+def test_fitting_imports_neither_tensorflow_nor_numba():
+    script = (
+        "import sys; from llp_core.models.registry import make_model;"
+        "make_model().fit([[0], [1], [2], [3]], [0, 0, 1, 1], [[1, 0], [0, 1]]);"
+        "sys.exit(bool({'tensorflow', 'numba'} & sys.modules.keys()))"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
