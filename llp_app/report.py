@@ -50,7 +50,7 @@ def report_html(run: Run, name: str, policy: LabelPolicy) -> bytes:
             ),
             charts=charts,
             methods=methods_paragraph(view),
-            command=repeat_command(run.summary),
+            command=repeat_command(run.summary, policy),
             plotly=get_plotlyjs(),
         )
         .encode()

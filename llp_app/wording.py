@@ -12,7 +12,10 @@ from llp_core.evaluation.metrics import Estimate
 from llp_core.evaluation.verdict import Verdict
 from llp_core.labelling import class_counts
 from llp_core.models.registry import MODELS
+from llp_core.settings import LabelPolicy
 from llp_core.summary import ModelMetrics, RunSummary
+
+MAX_PATHS_IN_COMMAND = 24
 
 
 def counted(labels: np.ndarray, classes: list[str]) -> str:
@@ -59,11 +62,17 @@ def accuracies(metrics: ModelMetrics, bag_word: str) -> list[tuple[str, float, s
     return figures
 
 
-def repeat_command(summary: RunSummary) -> str:
+def repeat_command(summary: RunSummary, policy: LabelPolicy) -> str:
     """To be run in the folder that holds the input files and `run.json`."""
     inputs = dict.fromkeys(PurePosixPath(source.name).parts[0] for source in summary.inputs)
     paths = [f"./{name}" if name.startswith("-") else name for name in inputs]
-    return shlex.join(["cytollp", "fit", *paths, "--repeat", "run.json", "--out", "repeated-run"])
+    paths = paths if len(paths) <= MAX_PATHS_IN_COMMAND else ["."]
+    options = ["--repeat", "run.json", "--out", "repeated-run"]
+    if policy.min_confidence != summary.settings.policy.min_confidence:
+        options += ["--min-confidence", f"{policy.min_confidence:g}"]
+    if policy.keep_unsupported:
+        options.append("--keep-unsupported")
+    return shlex.join(["cytollp", "fit", *paths, *options])
 
 
 def methods_paragraph(view: RunView) -> str:

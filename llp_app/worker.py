@@ -34,14 +34,16 @@ def work(job: Job) -> None:
         job.start_umap()
 
 
-def _end_with_supervisor() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _end_with_supervisor(lifeline: int) -> None:
+    os.read(lifeline, 1)
     os._exit(1)
 
 
 def main() -> None:
     keep_compiled_code()
-    threading.Thread(target=_end_with_supervisor, daemon=True).start()
+    # On Windows, loading some libraries blocks while a thread waits on standard input itself.
+    threading.Thread(target=_end_with_supervisor, args=[os.dup(sys.stdin.fileno())], daemon=True).start()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
     # Standard output carries only the reason for a failure; what libraries print goes to the log.
     reasons = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

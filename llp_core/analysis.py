@@ -50,7 +50,7 @@ class Analysis:
     known_labels: np.ndarray
 
 
-# BLAS threads spin while they wait, which made a fit 13 times slower on a computer busy with other work.
+# See `models.threads` for why BLAS gets one thread.
 @threadpool_limits.wrap(1, user_api="blas")
 def analyse(dataset: Dataset, settings: Settings, on_progress: OnProgress = ignore_progress) -> Analysis:
     on_progress(Progress(0.0, "Preparing"))

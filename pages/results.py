@@ -102,6 +102,8 @@ if record.open:
         if view.metrics.curves:
             show_chart(training_curves({view.title: view.metrics.curves}), "training_curves")
         st.subheader("Repeat this run")
-        st.markdown("Put `run.json` beside your cell files, and run this there:")
-        st.code(repeat_command(run.summary), "bash", wrap_lines=True)
+        st.markdown(
+            "Put `run.json` beside your cell files (unpacked, if they came in a zip), and run this there:"
+        )
+        st.code(repeat_command(run.summary, view.policy), "bash", wrap_lines=True)
         download(SUMMARY, (run.folder / SUMMARY).read_bytes, SUMMARY)

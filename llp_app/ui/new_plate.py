@@ -1,6 +1,5 @@
 """Choosing a model for a new plate, and showing that plate once it is labelled."""
 
-import tempfile
 from pathlib import Path
 
 import streamlit as st
@@ -10,11 +9,11 @@ from llp_app.jobs.requests import PredictRequest
 from llp_app.run_folder import MODEL_SUFFIX, LabelledPlate
 from llp_app.ui.downloads import show_label_downloads
 from llp_app.ui.plate_view import show_plate
+from llp_app.ui.proportions_sources import read_upload
 from llp_app.ui.runs import finished_runs, offer_unsupported_labels, open_run, policy_of
 from llp_app.ui.tables import show_bags
 from llp_app.ui.text import show_error, show_warning
 from llp_app.ui.verdict import show_verdict
-from llp_app.workspace import save_uploads
 from llp_core.errors import InputError, some_of
 from llp_core.labelling import bags_table
 from llp_core.model_file import ModelCard, SavedModel
@@ -40,9 +39,7 @@ def choose_model() -> tuple[ModelCard, bytes] | None:
     upload = st.file_uploader("Or a model file" if own else "A model file", type=MODEL_SUFFIX)
     try:
         if upload:
-            with tempfile.TemporaryDirectory() as folder:
-                (path,) = save_uploads([(upload.name, upload.getvalue())], Path(folder))
-                return SavedModel.read(path).card, upload.getvalue()
+            return read_upload(upload, SavedModel.read).card, upload.getvalue()
         return None if place is None else _own_model(Path(files[place]))
     except InputError as error:
         show_error(error)

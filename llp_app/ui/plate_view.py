@@ -16,9 +16,7 @@ from llp_core.plate import Plate
 
 
 def choose_class(classes: list[str], key: str) -> int:
-    return st.selectbox(
-        "Class", range(len(classes)), telling_classes(classes)[0], classes.__getitem__, key=key
-    )
+    return classes.index(st.selectbox("Class", classes, telling_classes(classes)[0], key=f"{key}_{classes}"))
 
 
 def show_plate(plate: Plate, labelling: Labelling, labels: np.ndarray, key: str) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 from llp_app.run_folder import Run
 from llp_app.wording import repeat_command
+from llp_core.settings import LabelPolicy
 from tests.plates import FEATURES, cytollp, fit, read_text, small_plate, write_plate
 
 
@@ -75,7 +76,7 @@ def test_the_printed_command_repeats_the_run(tmp_path, monkeypatch):
     assert read_text(run / "cells.csv")["status"].value_counts()["excluded"] == 30
     shutil.copy(run / "run.json", tmp_path)
     monkeypatch.chdir(tmp_path)
-    assert cytollp(*shlex.split(repeat_command(Run(run).summary))[1:]) == 0
+    assert cytollp(*shlex.split(repeat_command(Run(run).summary, LabelPolicy()))[1:]) == 0
     assert (tmp_path / "repeated-run" / "cells.csv").read_bytes() == (run / "cells.csv").read_bytes()
 
 
