@@ -33,6 +33,7 @@ class GaussianKernel(Learner):
 
     TITLE = "Curved boundaries"
     MAX_CELLS = 20_000
+    HUNGRY = True
     LANDMARKS = 400
 
     def __init__(self, features: np.ndarray) -> None:
@@ -55,6 +56,7 @@ class FocusedKernel(Learner):
 
     TITLE = "Features that act together"
     MAX_CELLS = 20_000
+    HUNGRY = True
     LANDMARKS = 250
     CELLS_FOR_FOCUS = 5_000
     ROUNDS = 2

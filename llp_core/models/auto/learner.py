@@ -17,11 +17,13 @@ class Learner(ABC):
     TITLE : what users see while it trains
     TRUST : its part in the blend, relative to the others, until held-out cells say otherwise
     MAX_CELLS : how many cells it is given at most
+    HUNGRY : whether, once it proves useful, it is worth training again on every sampled cell
     """
 
     TITLE: ClassVar[str]
     TRUST: ClassVar[float] = 1
     MAX_CELLS: ClassVar[int]
+    HUNGRY: ClassVar[bool] = False
 
     @abstractmethod
     def __init__(self, features: np.ndarray) -> None:

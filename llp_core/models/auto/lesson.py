@@ -62,11 +62,11 @@ class Lesson:
         judged = np.concatenate(folds)
         return cls(features, centre, classes, priors, folds, judged, fair.take(judged, axis=1))
 
-    def held_out_scores(self, learner: Learner) -> np.ndarray:
+    def held_out_scores(self, learner: Learner, n_cells: int) -> np.ndarray:
         """(classes, judged cells), each from a fit that saw neither its bag's shares nor its label."""
         scores = []
         for fold in self.folds:
-            priors = self.priors[:, : learner.MAX_CELLS].copy()
+            priors = self.priors[:, :n_cells].copy()
             hidden = fold[fold < priors.shape[1]]
             priors[:, hidden] = np.delete(priors, hidden, axis=1).mean(axis=1, keepdims=True)
             weights = self.teach(learner, priors)
@@ -75,7 +75,7 @@ class Lesson:
 
     def teach(self, learner: Learner, priors: np.ndarray) -> Weights:
         """The learner's weights, with the "zero" that makes the scores of its different fits comparable."""
-        weights = learner.fit(priors[:, : learner.MAX_CELLS])
+        weights = learner.fit(priors)
         zero = learner.scores(weights, self.features[:CELLS_FOR_ZERO]).mean(axis=1, keepdims=True)
         return {**weights, "zero": zero}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -33,6 +34,7 @@ SCORERS: dict[str, Callable[[Weights, np.ndarray], np.ndarray]] = {
     **{name: learner.scores for name, learner in LEARNERS.items()},
     "forest": forest_scores,
 }
+PROMISING_PART = 0.25
 FOREST_PART = 0.3
 MAX_CELLS_FOR_FOREST = 5_000
 ABSENT = 1e-12
@@ -102,41 +104,59 @@ class AutoModel(ProportionModel):
 
 @dataclass(frozen=True)
 class Trial:
-    """A learner, the scale that calibrates it, and its calibrated scores and loss on the held-out cells."""
+    """A learner of the first `n_cells`, the scale that calibrates it, and its held-out scores and loss."""
 
     learner: Learner
+    n_cells: int
     scale: np.ndarray
     scores: np.ndarray
     loss: float
 
-
-def _try_learners(lesson: Lesson, on_progress: OnProgress) -> dict[str, Trial]:
-    def attempt(kind: type[Learner]) -> Trial:
-        learner = kind(lesson.features[: kind.MAX_CELLS])
-        scores = lesson.held_out_scores(learner)
+    @classmethod
+    def of(cls, kind: type[Learner], lesson: Lesson, n_cells: int) -> Self:
+        learner = kind(lesson.features[:n_cells])
+        scores = lesson.held_out_scores(learner, n_cells)
         scale, biases = fit_blend(scores[None], lesson.judged_priors)
         loss = held_out_loss(scale * scores + biases[:, None], lesson.judged_priors)
-        return Trial(learner, scale, scale * scores, loss)
+        return cls(learner, n_cells, scale, scale * scores, loss)
 
+
+def _try_learners(lesson: Lesson, on_progress: OnProgress) -> dict[str, Trial]:
     trials = {}
-    for name, trial in zip(LEARNERS, in_parallel(attempt, LEARNERS.values(), len(LEARNERS)), strict=True):
+    results = in_parallel(
+        lambda kind: Trial.of(kind, lesson, kind.MAX_CELLS), LEARNERS.values(), len(LEARNERS)
+    )
+    for name, trial in zip(LEARNERS, results, strict=True):
         trials[name] = trial
         curves = {CURVE: min(each.loss for each in trials.values())}
         on_progress(Progress(len(trials) / len(LEARNERS), f"Trying: {trial.learner.TITLE.lower()}", curves))
     return trials
 
 
-def _blend(trials: dict[str, Trial], lesson: Lesson, on_progress: OnProgress) -> tuple[Members, np.ndarray]:
-    """The learners that earn a weight, fitted to all cells, and the weighted sum of their held-out scores."""
+def _earned_weights(trials: dict[str, Trial], lesson: Lesson) -> dict[str, float]:
     scores = np.array([trial.scores for trial in trials.values()])
     parts = weigh(scores, lesson.judged_priors, np.array([trial.learner.TRUST for trial in trials.values()]))
-    earned = {name: part for name, part in zip(trials, parts, strict=True) if part}
-    refits = in_parallel(lambda name: lesson.teach(trials[name].learner, lesson.priors), earned, len(earned))
+    return {name: part for name, part in zip(trials, parts, strict=True) if part}
+
+
+def _blend(trials: dict[str, Trial], lesson: Lesson, on_progress: OnProgress) -> tuple[Members, np.ndarray]:
+    """The learners that earn a weight, fitted to all cells, and the weighted sum of their held-out scores."""
+    earned, n_cells = _earned_weights(trials, lesson), len(lesson.features)
+    hungry = [name for name in earned if trials[name].learner.HUNGRY and trials[name].n_cells < n_cells]
+    best = max(hungry, key=earned.__getitem__, default=None)
+    if best and earned[best] >= PROMISING_PART * sum(earned.values()):
+        trials = trials | {best: Trial.of(LEARNERS[best], lesson, n_cells)}
+        earned = _earned_weights(trials, lesson)
+
+    def refit(name: str) -> Weights:
+        weights = lesson.teach(trials[name].learner, lesson.priors[:, : trials[name].n_cells])
+        return {**weights, "strength": earned[name] * trials[name].scale}
+
     members: Members = {}
-    for name, weights in zip(earned, refits, strict=True):
-        members[name] = {**weights, "strength": earned[name] * trials[name].scale}
+    for name, member in zip(earned, in_parallel(refit, earned, len(earned)), strict=True):
+        members[name] = member
         on_progress(Progress(len(members) / len(earned)))
-    return members, np.tensordot(parts, scores, 1)
+    return members, np.sum([part * trials[name].scores for name, part in earned.items()], axis=0)
 
 
 def _with_forest(

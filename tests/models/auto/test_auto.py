@@ -72,6 +72,13 @@ def test_a_large_plate_keeps_only_the_learners_that_it_needs():
     assert accuracy(model) > 0.98
 
 
+def test_a_useful_kernel_is_given_more_cells(monkeypatch):
+    for name in ("kernel", "focused"):
+        monkeypatch.setattr(LEARNERS[name], "MAX_CELLS", 200)
+    weights = fit(crossed, (0.05, 0.95), 200).weights_
+    assert max(len(weights.get(f"{name}.landmarks", ())) for name in ("kernel", "focused")) > 200
+
+
 def test_wells_are_not_mistaken_for_classes():
     def shifted(labels, wells, seed):
         rng = np.random.default_rng(seed)
@@ -90,9 +97,9 @@ def test_held_out_scores_know_nothing_of_the_cells_own_labels(name):
     data = training_set([-1] * 100, np.empty((0, 2)), rng.integers(2, size=100), rng.normal(size=(100, 8)))
     lesson = Lesson.of(data, 0.05, rng)
     learner, first = LEARNERS[name](lesson.features), lesson.folds[0]
-    before = lesson.held_out_scores(learner)
+    before = lesson.held_out_scores(learner, 100)
     lesson.priors[:, first] = lesson.priors[::-1, first]
-    after = lesson.held_out_scores(learner)
+    after = lesson.held_out_scores(learner, 100)
     np.testing.assert_array_equal(after[:, : len(first)], before[:, : len(first)])
     assert not np.allclose(after, before)
 

@@ -41,6 +41,14 @@ def test_whole_bags_are_held_out_only_where_the_rest_can_spare_them(shares, whol
     assert (sum(len(np.unique(bags[fold])) for fold in folds) == len(shares)) == whole
 
 
+@pytest.mark.parametrize("shares", [[0] * 57 + [1] * 3, [1] * 57 + [0] * 3, [0] * 3 + [1] * 54 + [0] * 3])
+def test_a_large_plate_holds_out_fewer_folds_but_always_some_of_its_few_controls(shares):
+    _, bags, proportions = in_bags(shares, 500)
+    folds = held_out_folds(bags, proportions, proportions[bags].T, np.ones(len(bags), bool))
+    assert len(folds) < 5
+    assert np.ptp(proportions[bags[np.concatenate(folds)], 1]) == 1
+
+
 def plate(well_effect, share_error=0):
     rng = np.random.default_rng(0)
     labels, bags, proportions = in_bags(np.linspace(0.15, 0.85, 12), 200)
