@@ -40,25 +40,29 @@ way = st.segmented_control(
 with st.container():
     show_refusal()
 
-entry, picture = st.columns([2, 1] if way == PLATE else 2, gap="medium")
-with picture, st.container(horizontal=True):
-    classes = now.matched.classes
-    shown, wells = (
-        choose_class(classes, f"shown_{len(classes)}_{classes[1] == 'other'}"),
-        overview.choose_plate(cells),
-    )
+choices, classes = st.container(horizontal=True), now.matched.classes
+if way == PLATE and any(well and well.column >= 12 for well in cells.bag_wells):
+    entry, picture = st.container(), st.container()
+else:
+    entry, picture = st.columns([2, 1] if way == PLATE else 2, gap="medium")
+    choices = picture.container(horizontal=True)
+with choices:
+    shown, wells = choose_class(classes, "class_shown"), overview.choose_plate(cells)
 problem = ""
 with entry:
     if way in (TABLE, PLATE):
         editor.name_classes(classes)
         problem = editor.edit_table(now, shown) if way == TABLE else editor.edit_plate(now, shown, wells)
-        editor.explain_typing(now, shown)
     elif way == FILE:
         problem = sources.offer_file(cells, classes)
     elif way == COLUMN:
         problem = sources.offer_columns(cells)
     else:
         sources.offer_labels(cells)
+    if problem:
+        show_error(problem)
+    if way in (TABLE, PLATE):
+        editor.explain_typing(now, shown)
 
 # What was just typed is stored by now.
 now, settings = given(), session.settings()
@@ -66,9 +70,7 @@ with picture:
     overview.show_picture(now, shown, wells)
 ready = settings.train_on_labels
 with st.container():
-    if problem:
-        show_error(problem)
-    elif len(now.matched.bags_without_shares) < len(cells.bag_names):
+    if not problem and len(now.matched.bags_without_shares) < len(cells.bag_names):
         overview.show_matching(now)
         ready |= overview.show_design(now)
 with top:

@@ -9,6 +9,7 @@ from llp_app.ui.proportions_store import Given
 from llp_app.ui.text import plain, show_note, show_warning
 from llp_core.errors import InputError, some_of
 from llp_core.evaluation.design import check_design, describe_design
+from llp_core.reading.labels import label_indices
 from llp_core.reading.selection import Cells
 from llp_core.reading.wells import Well
 
@@ -58,6 +59,11 @@ def show_matching(now: Given) -> None:
         st.caption(f"Without shares, so labelled but not trained on: {plain(some_of(blank, 60))}.")
     if matched.rows_without_cells:
         show_warning(f"Rows that match no cells: {some_of(matched.rows_without_cells, 60)}.")
+    if cells.label_column:
+        try:
+            label_indices(cells, matched.classes)
+        except InputError as error:
+            show_warning(error)
     for note in matched.notes:
         show_warning(note)
     for note in proportions.notes:

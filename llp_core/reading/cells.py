@@ -87,7 +87,7 @@ def _read(
     paths: list[Path], folder: Path, scratch: Path, as_text: Sequence[str], on_progress: OnProgress
 ) -> Dataset:
     files = gather(paths, scratch)
-    name = paths[0].resolve().name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+    name = _name_of(paths)
     homes, notes = _open_tables(files, part_of(on_progress, 0, 0.05))
     export = find_export(list(homes))
     used = export.tables if export else _cell_tables(list(homes))
@@ -116,7 +116,19 @@ def _read(
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more notes like these."]
     record = dataset.record.model_copy(update={"name": name, "sources": sources, "notes": notes})
-    return interpret(replace(dataset, record=record), source)
+    dataset = interpret(replace(dataset, record=record), source)
+    plates = dataset.codes(dataset.landmarks.plate)[1] if dataset.landmarks.plate else []
+    if len(paths) > 1 and len(plates) == 1:
+        title = f"{plates[0]} ({len(paths):,} files)"
+        return replace(dataset, record=dataset.record.model_copy(update={"name": title}))
+    return dataset
+
+
+def _name_of(paths: list[Path]) -> str:
+    first = paths[0].resolve().name
+    if len(paths) == 1:
+        return first
+    return f"{first if len(first) <= 40 else first[:39] + '…'} and {len(paths) - 1:,} more"
 
 
 def _open_tables(files: list[File], on_progress: OnProgress) -> tuple[dict[Table, File], list[str]]:

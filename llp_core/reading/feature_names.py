@@ -38,11 +38,18 @@ _DIALECTS = [
         r"(?:intensity_[a-z]+|[a-z]+_intensity)[-_](?P<channel>.+)",
     )
 ]
+# Where a name follows no scheme, as in "RawEdUINT" or "dapi_mean". Inside a word, the case must be right.
+_STAINS = (
+    "DAPI|Hoechst|DRAQ[57]|DNA|RNA|EdU|BrdU|Ki-?67|pH3|H2AX|LDR|Annexin|Casp(?:ase)?|TUNEL|Sytox|Calcein|Mito"
+    r"|Phalloidin|Actin|Tubulin|WGA|E?GFP|[CRYB]FP|mCherry|dsRed|FITC|TRITC|Cy[357]|(?:Alexa|AF|Opal) ?\d{3}"
+    r"|CD\d+[a-z]?(?![a-z])|Ch(?:annel)?[ _]?\d+"
+)
+_STAIN = re.compile(rf"{_STAINS}|(?<![A-Za-z])(?i:{_STAINS})(?![a-z])")
 _FAMILY_WORDS = {
     "Texture": r"textur|haralick|\bser\b|gabor|entropy|energy|grey level|run length|granul",
     "Correlation": r"correlation|coloc",
     "Neighbors": r"neighbo|spacing",
-    "Intensity": rf"intens|intden|\bod\b|\b({_STATISTICS})$|(?-i:INT)",
+    "Intensity": rf"intens|intden|\bod\b|(\b|_)({_STATISTICS})$|(?-i:INT)",
     "AreaShape": r"area|perim|round|circ|eccentr|solidity|axis|major|minor|feret|caliper|diameter|width"
     r"|length|height|form factor|elongation|compact|extent|aspect|volume|radius|orientation|angle",
 }
@@ -59,10 +66,11 @@ def describe_features(names: Sequence[str]) -> pd.DataFrame:
 def feature_groups(names: Sequence[str]) -> dict[str, dict[str, list[str]]]:
     """For each facet, its values and their features. A correlation belongs to both of its channels."""
     groups: dict[str, dict[str, list[str]]] = {facet: {} for facet in FACETS}
+    spellings: dict[str, str] = {}
     for name, values in zip(names, _describe_all(tuple(names)), strict=True):
         for facet, value in zip(FACETS, values, strict=True):
             for part in dict.fromkeys(filter(None, value.split(CHANNEL_SEPARATOR))):
-                groups[facet].setdefault(part, []).append(name)
+                groups[facet].setdefault(spellings.setdefault(part.casefold(), part), []).append(name)
     return groups
 
 
@@ -93,4 +101,5 @@ def _describe_other(name: str) -> tuple[str, str, str]:
     family = next(
         (family for family, words in _FAMILY_WORDS.items() if re.search(words, name, re.IGNORECASE)), ""
     )
-    return parts.get("compartment") or "", family, parts.get("channel") or ""
+    channel = parts.get("channel") or CHANNEL_SEPARATOR.join(dict.fromkeys(_STAIN.findall(name)))
+    return parts.get("compartment") or "", family, channel

@@ -78,6 +78,7 @@ def test_a_file_a_well_with_the_plate_map_beside_them(write, read):
     )
     assert receipt(read()) == ({"C3": 2, "C10": 2}, ["a"])
     assert plate_groups(paths) == [paths]
+    assert read(*paths).name == "run[1].C10[7].txt and 2 more"
 
 
 @pytest.mark.parametrize(

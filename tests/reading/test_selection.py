@@ -170,6 +170,9 @@ def test_a_class_may_be_called_na(cells_of):
         ("CD8: Membrane: Max", ["Membrane", "Intensity", "CD8"]),
         ("Nuclei - Intensity Cytoplasm Region Alexa 488 Mean", ["Cytoplasm", "Intensity", "Alexa 488"]),
         ("Cells Area wv3", ["Cells", "AreaShape", "wv3"]),
+        ("Nuclei Selected - RawEdUINT Mean", ["", "Intensity", "EdU"]),
+        ("dapi_mean", ["", "Intensity", "dapi"]),
+        ("reduced_fraction", ["", "", ""]),
         ("f1", ["", "", ""]),
     ],
 )
