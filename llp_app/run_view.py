@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from llp_app.figures.style import NEUTRAL, colour
+from llp_app.figures.style import ALERT, FAINT
 from llp_app.run_folder import Run
 from llp_core.labelling import Labelling, bags_table, cells_table, class_counts
 from llp_core.models.registry import MODELS
@@ -142,7 +142,7 @@ class RunView:
             wrong = np.where(
                 (known == UNKNOWN) | (self.labels[rows] == UNKNOWN), UNKNOWN, self.labels[rows] != known
             )
-            return categories(wrong, ["right", "wrong"], blank="not known", palette=[NEUTRAL, colour(5)])
+            return categories(wrong, ["right", "wrong"], blank="not known", palette=[FAINT, ALERT])
         if choice == self.plate.layout.bag_word.capitalize():
             return categories(self.plate.bags[rows], list(self.plate.bag_table.index), blank="none")
         codes, values = pd.factorize(self.plate.annotations.column(choice, rows).to_pandas())

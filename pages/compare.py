@@ -13,7 +13,7 @@ from llp_app.figures.scores import (
     roc_curves,
 )
 from llp_app.figures.shares import given_against_predicted, telling_classes
-from llp_app.figures.style import NEUTRAL, colour
+from llp_app.figures.style import ALERT, FAINT
 from llp_app.run_view import categories
 from llp_app.ui import session
 from llp_app.ui.charts import in_columns, show_chart
@@ -76,7 +76,7 @@ if agreeing.open:
             if len(labels) > 1:
                 differ = comparison.disputed(np.stack([own[rows] for own in labels.values()])).astype(int)
                 panels["Where they disagree"] = categories(
-                    differ, ["agree", "disagree"], blank="", palette=[NEUTRAL, colour(7)]
+                    differ, ["agree", "disagree"], blank="", palette=[FAINT, ALERT]
                 )
             show_chart(linked_maps(points[rows], panels), "models_side_by_side")
         if len(labels) > 1:

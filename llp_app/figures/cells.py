@@ -44,8 +44,11 @@ def linked_maps(points: np.ndarray, panels: Mapping[str, pd.Series]) -> go.Figur
     listed = set()
     for place, colours in enumerate(panels.values()):
         for trace in _traces(points, colours):
+            rank = (trace.legendrank or 0) + place * MAX_LEGEND_ENTRIES
             figure.add_trace(
-                trace.update(showlegend=trace.name not in listed), place // columns + 1, place % columns + 1
+                trace.update(showlegend=trace.name not in listed, legendrank=rank),
+                place // columns + 1,
+                place % columns + 1,
             )
             listed.add(trace.name)
     figure.update_annotations(font_size=13)

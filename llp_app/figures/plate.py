@@ -5,7 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from llp_app.figures.style import DIVERGING, FAINT, SEQUENTIAL, all_escaped, escaped, model_colour, styled
+from llp_app.figures.style import (
+    ALERT,
+    DIVERGING,
+    FAINT,
+    SEQUENTIAL,
+    all_escaped,
+    escaped,
+    model_colour,
+    styled,
+)
 from llp_core.reading.wells import Well, plate_shape
 
 HEIGHT = 400
@@ -60,7 +69,7 @@ def plate_map_figure(
         text=[f"{label}: {value}" for label, value in zip(labels, shown, strict=True)],
         customdata=list(range(len(wells))),
         marker={"size": HEIGHT / n_rows / 3, "color": "rgba(0, 0, 0, 0)"},
-        selected_marker_color="#D55E00",
+        selected_marker_color=ALERT,
         hoverinfo="text",
     )
     axis = {"showgrid": False, "zeroline": False, "fixedrange": True, "constrain": "domain"}

@@ -11,6 +11,8 @@ from llp_core.evaluation.metrics import Scores
 from llp_core.evaluation.verdict import Verdict
 
 SUPERVISED = "Supervised linear SVM"
+# See-through, so that text in the theme's own colour can be read on it in light and dark.
+FILLING = [[0, "rgba(43, 140, 201, 0.06)"], [1, "rgba(43, 140, 201, 0.75)"]]
 SHARE_AXIS = {"tickformat": ".0%", "range": [-0.02, 1.02]}
 
 
@@ -102,9 +104,9 @@ def agreement_matrix(agreement: pd.DataFrame) -> go.Figure:
 def _matrix(shades: np.ndarray, names: Sequence[str], texts: np.ndarray, template: str) -> go.Figure:
     axis = all_escaped(names)
     heat = go.Heatmap(x=axis, y=axis, z=shades, text=texts, texttemplate=template, hoverinfo="skip")
-    figure = go.Figure(heat.update(colorscale="Blues", zmin=0, zmax=1, showscale=False, xgap=2, ygap=2))
+    figure = go.Figure(heat.update(colorscale=FILLING, zmin=0, zmax=1, showscale=False, xgap=2, ygap=2))
     figure.update_xaxes(type="category").update_yaxes(type="category", autorange="reversed", showgrid=False)
-    return styled(figure, height=min(600, 150 + 42 * len(names)), margin_t=10)
+    return styled(figure, height=min(600, 170 + 42 * len(names)))
 
 
 def _colour(place: int, name: str) -> str:

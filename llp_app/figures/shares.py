@@ -46,8 +46,11 @@ def given_against_predicted(labelling: Labelling, bag_names: Sequence[str]) -> g
             text=all_escaped(np.array(bag_names)[known]),
             hovertemplate="%{text}: given %{x:.1%}, predicted %{y:.1%}",
         )
-    figure.update_xaxes(title_text="Given share", tickformat=".0%", range=[-0.03, 1.03])
-    figure.update_yaxes(title_text="Predicted share", tickformat=".0%", range=[-0.03, 1.03])
+    # A rare class would huddle in one corner of the full range.
+    shown = np.fmax(labelling.given, shares.high)[known]
+    top = min(1.0, 1.25 * np.nanmax(shown[:, telling_classes(labelling.classes)], initial=0.04))
+    axis = {"tickformat": ".0%", "range": [-0.03 * top, 1.03 * top]}
+    figure.update_xaxes(title_text="Given share", **axis).update_yaxes(title_text="Predicted share", **axis)
     return styled(figure, height=430)
 
 

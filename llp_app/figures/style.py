@@ -14,7 +14,8 @@ COLOURS = [
 # Other hues of Paul Tol's, which keep models from being taken for classes.
 MODEL_COLOURS = ["#AA3377", "#009988", "#EE7733", "#33BBEE", "#999933", "#CC3311"]
 NEUTRAL = "#8C929B"
-FAINT = "rgba(140, 146, 155, 0.25)"
+FAINT = "rgba(140, 146, 155, 0.3)"
+ALERT = "#EE3B2B"
 SEQUENTIAL = "Viridis"
 DIVERGING = [[0.0, "#0072B2"], [0.5, "#E4E4E4"], [1.0, "#D55E00"]]
 

@@ -25,7 +25,10 @@ def offer_picture_format() -> None:
 def show_chart(figure: go.Figure, name: str, **options: Any) -> Any:
     """`name` is the chart's key on the page, and the name of its saved picture."""
     picture = {"format": st.session_state.get(PICTURE_FORMAT, "PNG").lower(), "filename": name, "scale": 2}
-    config = {"displaylogo": False, "showSendToCloud": False, "toImageButtonOptions": picture}
+    tools = ["toImage", "zoom2d", "pan2d", "resetScale2d"]
+    if "lasso" in options.get("selection_mode", ()):
+        tools += ["lasso2d", "select2d"]
+    config = {"displaylogo": False, "modeBarButtons": [tools], "toImageButtonOptions": picture}
     return st.plotly_chart(figure, config=config, **{"key": name, **options})
 
 

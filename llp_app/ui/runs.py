@@ -10,7 +10,8 @@ from llp_app.run_folder import Run
 from llp_app.run_view import RunView
 from llp_app.ui import session
 from llp_app.ui.job_progress import show_job
-from llp_app.ui.verdict import show_verdict
+from llp_app.ui.text import plain
+from llp_app.ui.verdict import BADGES, show_verdict
 from llp_core.models.registry import MODELS
 from llp_core.settings import LabelPolicy, Settings
 
@@ -82,6 +83,8 @@ def require_labels(top: DeltaGenerator) -> tuple[Job, RunView]:
     if view.metrics.verdict.status == "unsupported":
         show_verdict(view.metrics.verdict, view.classes)
         offer_unsupported_labels(job, view.policy)
+    elif view.metrics.verdict.status == "uncertain":
+        st.caption(f"{BADGES['uncertain']} {plain(view.metrics.verdict.headline)}")
     if view.withheld:
         st.stop()
     return job, view
