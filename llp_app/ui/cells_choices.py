@@ -145,6 +145,7 @@ def choose_features(cells: Cells, settings: Settings) -> None:
         "Other features to remove",
         list(dict.fromkeys(singles + usable)),
         accept_new_options=True,
+        filter_mode="contains",
         placeholder="Choose features, or type part of a name, such as EdU, to remove all that have it",
         **showing("remove_features", singles, remove_singles),
     )
