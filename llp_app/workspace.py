@@ -4,6 +4,7 @@ import hashlib
 import re
 import shutil
 import uuid
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -37,12 +38,14 @@ class Bookmark(StoredRecord):
 def save_uploads(uploads: Iterable[Upload], folder: Path) -> list[Path]:
     """Write uploaded files under `folder`, keeping their subfolders; gives the top-level entries."""
     tops = {}
-    for number, (name, content) in enumerate(uploads):
+    repeats: Counter[str] = Counter()
+    for name, content in uploads:
         parts = [part.replace(":", "_") for part in PurePosixPath(name.replace("\\", "/")).parts]
         parts = [part for part in parts if part.strip("./")] or ["upload"]
-        # Two sites' files often share a name.
-        if folder.joinpath(*parts).exists():
-            parts.insert(0, f"upload {number + 1}")
+        # Each site's files have the same names, so the second of each go into a folder together, and so on.
+        repeats[place := "/".join(parts).casefold()] += 1
+        if repeats[place] > 1:
+            parts.insert(0, f"upload {repeats[place]}")
         path = folder.joinpath(*parts)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)

@@ -78,6 +78,7 @@ def _known_shares(cells: Cells, settings: Settings) -> tuple[list[str], np.ndarr
     notes = [
         f"Proportions were {UNITS_AS_READ[settings.proportions.unit]}.",
         *settings.proportions.notes,
+        *matched.notes,
         *notes,
     ]
     return (

@@ -70,6 +70,11 @@ def test_uploads_stay_in_their_folder_and_never_replace_each_other(tmp_path):
     assert sorted(path.read_bytes()[0] for path in tmp_path.rglob("*") if path.is_file()) == list(range(6))
 
 
+def test_a_second_sites_files_stay_together(tmp_path):
+    save_uploads([(name, b"") for name in ["Cells.csv", "Image.csv"] * 2], tmp_path)
+    assert sorted(path.name for path in (tmp_path / "upload 2").iterdir()) == ["Cells.csv", "Image.csv"]
+
+
 def test_a_shared_server_opens_only_its_data_folder(home, tmp_path, monkeypatch):
     for folder in ("data/plate", "data/linked", "private"):
         (tmp_path / folder).mkdir(parents=True)
