@@ -163,7 +163,7 @@ def _alternate(
                 classifier_gap += weights[first] * abs(predicted - wanted[bag])
                 bagged += weights[first] * (last - first)
 
-        previous, objective = objective, dot(w, w) / 2 + C_p * label_gap
+        previous, objective = objective, float(dot(w, w)) / 2 + C_p * label_gap
         for i in range(len(X)):
             objective += costs[i] * max(0.0, 1.0 - signs[i] * scores[i])
         if flips <= FEW_FLIPS * smaller_class(signs) or previous - objective < MIN_DECREASE:
