@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from llp_app.failures import explain
+from llp_app.failures import EXPECTED, explain
 from llp_app.ui.sidebar import ICON, show_sidebar
 from llp_app.ui.text import show_error
 from llp_app.visitors import WorkspaceCookie
@@ -42,7 +42,7 @@ def main() -> None:
     try:
         show_sidebar()
         current.run()
-    except (InputError, OSError, MemoryError) as error:
+    except EXPECTED as error:
         if not isinstance(error, InputError):
             logging.exception("A page failed")
         show_error(explain(error))

@@ -4,6 +4,9 @@ import errno
 
 from llp_core.errors import InputError
 
+# Faults of the input or of the machine, as opposed to faults of the program.
+EXPECTED = (InputError, OSError, MemoryError)
+
 
 def explain(error: BaseException) -> str:
     if isinstance(error, InputError):

@@ -1,5 +1,7 @@
 """The `cytollp` command. Commands import what they need when they run, so that `--help` is instant."""
 
+import io
+import os
 import sys
 
 import typer
@@ -10,9 +12,8 @@ from llp_app.cli.export import export
 from llp_app.cli.fit import fit, list_models
 from llp_app.cli.inspect import inspect
 from llp_app.cli.predict import predict
-from llp_app.failures import explain
+from llp_app.failures import EXPECTED, explain
 from llp_app.hosting import keep_compiled_code
-from llp_core.errors import InputError
 
 commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 commands.command("app")(start_app)
@@ -30,8 +31,13 @@ def cytollp(context: typer.Context) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     keep_compiled_code()
+    # A redirected Windows console cannot spell every class name.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         commands(arguments, prog_name="cytollp")
-    except (InputError, OSError, MemoryError) as error:
+    except Exception as error:
+        if os.environ.get("CYTOLLP_TRACEBACK"):
+            raise
         print(f"Error: {explain(error)}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(2 if isinstance(error, EXPECTED) else 1)

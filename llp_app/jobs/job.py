@@ -1,5 +1,6 @@
 """A job's folder: starting it, asking how it stands, cancelling and deleting it."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from typing import Literal, Self
 
 from filelock import FileLock, Timeout
 
+from llp_app.hosting import home, site_folder
 from llp_core.storage import StoredRecord
 
 Kind = Literal["train", "umap", "predict", "experiment"]
@@ -135,7 +137,10 @@ class Job:
         for leftover in (self.cancel_marker, self.progress_file, self.outcome_file):
             leftover.unlink(missing_ok=True)
         supervisor = subprocess.Popen(
-            [sys.executable, "-P", "-m", "llp_app.jobs.supervisor", str(self.folder)],
+            [sys.executable, "-m", "llp_app.jobs.supervisor", str(self.folder)],
+            # From here the package is found even in a checkout that was never installed.
+            cwd=site_folder(),
+            env={**os.environ, "CYTOLLP_HOME": str(home())},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

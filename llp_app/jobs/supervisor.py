@@ -18,7 +18,7 @@ from llp_app.jobs.job import Job, Status
 POLL_SECONDS = 0.05
 SECONDS_TO_FIRST_PROGRESS = 600
 RESERVED_BYTES = 16_384
-WORKER_COMMAND = [sys.executable, "-P", "-m", "llp_app.worker"]
+WORKER_COMMAND = [sys.executable, "-m", "llp_app.worker"]
 
 KILLED = (
     "The worker was ended from outside, most often because the computer ran out of memory. "
