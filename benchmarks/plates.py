@@ -138,7 +138,7 @@ def dosed_real_cells(task: Task, seed: int) -> Plate:
 def edu_plate(folder: Path, with_stain: bool = False) -> Plate:
     """Ten real wells of a dose series, in which a cell is positive if it took up EdU."""
     wells = [pd.read_csv(path, sep="\t") for path in sorted(folder.glob("*.txt"))]
-    cells = pd.concat(wells).filter(like="Nuclei Selected - ")
+    cells = pd.concat(wells).filter(regex="^Nuclei Selected - (?!Object No)")
     truth = (cells.filter(like="EdUINT").iloc[:, 0] > EDU_THRESHOLD).to_numpy(dtype=int)
     if not with_stain:
         cells = cells.drop(columns=cells.filter(regex="(?i)edu").columns)
