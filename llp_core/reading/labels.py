@@ -20,6 +20,9 @@ _UNLABELLED = {"", "nan", "n/a", "#n/a", "<na>", "?", "unlabelled", "unlabeled"}
 # These are classes if the user says so or if the other labels are words, as with a "Null" genotype.
 _MAYBE_UNLABELLED = {"na", "null", "none", "-1", "unknown"}
 _YES, _NO = {"1", "true", "yes", "+", "pos", "positive"}, {"0", "false", "no", "-", "neg", "negative"}
+# The label "dead" is of the class headed "fraction_dead", and 1 of "class_1".
+_SHARE_WORD = "class|fraction|frac|proportion|prop|share|percent|pct|p"
+_AROUND_A_CLASS = re.compile(rf"^({_SHARE_WORD})([ _]+|(?=\d+$))|[ _]+({_SHARE_WORD})$")
 
 
 def _labels(cells: Cells) -> tuple[np.ndarray, list[str]]:
@@ -50,12 +53,15 @@ def label_indices(cells: Cells, classes: Sequence[str]) -> np.ndarray:
     codes, written = _labels(cells)
     keys = [key_of(label) for label in written]
     places = {key_of(name): at for at, name in enumerate(classes)}
+    bare = [_AROUND_A_CLASS.sub("", key) for key in places]
+    if len(set(bare)) == len(classes):
+        places = {key: at for at, key in enumerate(bare) if key not in _UNLABELLED} | places
     unknown = set(keys) - places.keys() - _UNLABELLED - _MAYBE_UNLABELLED
     has_remainder = len(classes) == 2 and key_of(classes[1]) == OTHER
-    if unknown and has_remainder and key_of(classes[0]) in keys:
+    if unknown and has_remainder and any(places.get(key) == 0 for key in keys):
         places |= dict.fromkeys(unknown, 1)
     elif unknown and len(classes) == 2 and unknown <= _YES | _NO:
-        first, second = map(key_of, classes)
+        first, second = bare
         negative_first = first in _NO - {"-"} or second in _YES
         if has_remainder or negative_first or first in _YES or second in _NO:
             places |= {key: int((key in _YES) == negative_first) for key in unknown}

@@ -47,7 +47,7 @@ _KINDS = {
     ],
     "region": [rf"(parent|region){_TAG}"],
     "image_number": [r"image_?number"],
-    "image": [rf"(image|img){_TAG}", r"(image_?|source_?)?file(_?name)?"],
+    "image": [rf"(image|img){_TAG}", r"(image_?|source_?)?file(_?name)?|image_(location|path)"],
     "object_number": [
         r"object_?(number|no|id)",
         r"cell_?(id|number|no|index|label)|id",
@@ -58,6 +58,7 @@ _KINDS = {
         rf"(true|truth|ground_?truth|gt|known|manual)(_?(class|label|type|phenotype|state|cell_?type))?{_TAG}",
         rf"(cell_?)?(class|classification|labels?|phenotype|type|annotation|diagnosis|category){_TAG}",
         rf"(cell_?)?(cycle_?)?(phase|state|stage)|target|outcome|\w+_(class|label|phenotype){_TAG}",
+        r"y_?(true|pred)",
     ],
     **{
         axis: [
@@ -91,14 +92,17 @@ _CELLPROFILER_MEASUREMENT = re.compile(
 _LIKELY_NOT_FEATURES = [
     (
         Role.IDENTIFIER,
-        r"(^|_)(id|uuid|guid|idx)$|^id_|^(unnamed|index_level|level)_\d+$|trackobjects_(label|parent)"
-        rf"|^(index|no|nr|number|name|key|obs_names?|(cell|object|roi|track|event|particle|mask){_TAG})$",
+        r"(^|_)((object|cell|track|o|u|uu|gu)?id|idx)(_wv\d+)?$|^id_|^(unnamed|index_level|level)_\d+$|trackobjects_(label|parent)"
+        rf"|^(index|no|nr|number|name|key|obs_names?|(cell|obj|object|roi|track|event|particle|mask){_TAG})$",
     ),
     (
         Role.POSITION,
-        rf"^(z|[xy]m|b[xy]|feret[xy]|bbox|bounding_box|coords|position|pos)$|(^|_)(bbox|coords?)_\d$"
+        rf"^(z|[xy]m|b[xy]|feret[xy]|bbox|bounding_box|coords|position|pos|top|left)$"
+        rf"|(^|_)(bbox|coords?|cent(er|re)_of_(mass|the_object))_(\d|{_AXIS})$"
+        r"|(^|_)(centroid|cent(er|re)|min|max)_?(row|col|column)$"
         rf"|(^|_)(({_PLACE})_?{_AXIS}|{_AXIS}_?({_PLACE}|mm|[uμn]m|px|pixels?))(_|$)"
-        r"|(^|_)centroid(_(local|weighted))*(_\d)?$|(left|top|right|bottom)_border|^(x_)?(umap|t_?sne)_?[\dxy]$",
+        r"|(^|_)centroid(_(local|weighted))*(_\d)*$|(left|top|right|bottom)_border"
+        r"|^(x_)?(umap|t_?sne)_?[\dxy]$",
     ),
     (
         Role.METADATA,
@@ -113,7 +117,9 @@ _NEVER, _LIKELY = (
     for rules in (_NEVER_FEATURES, _LIKELY_NOT_FEATURES)
 )
 _MEASUREMENT_WORD = re.compile(r"area|intensity|mean|median|perimeter|length|radius|diameter")
-_FLAG = re.compile(r"^(is|has)_|(^|_)(positive|negative|pos|neg|gate|gated|selected|infected)$")
+_FLAG = re.compile(
+    r"^(is|has)_|(^|_)(positive|negative|pos|neg|gate|gated|infected|class|classification)(_|$)|(^|_)selected$"
+)
 
 
 @lru_cache(maxsize=50_000)
@@ -122,12 +128,17 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
 
 
+def _words(name: str) -> str:
+    """The plain name, with the histones H2A.X and H2A.Z in one word: their letters are no axes."""
+    return plain_name(name).replace("h2a_", "h2a")
+
+
 @lru_cache(maxsize=50_000)
 def kind_of(name: str) -> tuple[str, int]:
     """The known meaning of a column, such as "well", or ""; and how loosely the name fits, from 0."""
     if is_measurement(name) and "center" not in plain_name(name):
         return "", 0
-    bare = re.sub(r"^(\w+_)?meta(data)?_", "", plain_name(name))
+    bare = re.sub(r"^(\w+_)?meta(data)?_", "", _words(name))
     fits = (
         (kind, looseness)
         for kind, patterns in _KIND_PATTERNS.items()
@@ -144,7 +155,7 @@ def columns_of_kind(names: list[str], kind: str) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def role_of(name: str) -> Role:
-    plain, (kind, _) = plain_name(name), kind_of(name)
+    plain, (kind, _) = _words(name), kind_of(name)
     if kind:
         return _KIND_ROLES[kind]
     if name.strip() == "#":
@@ -166,7 +177,7 @@ def sounds_measured(name: str) -> bool:
 
 def sounds_like_a_flag(name: str) -> bool:
     """Whether a column of this name is a label, if it holds two values only."""
-    return _FLAG.search(plain_name(name)) is not None
+    return name.endswith(("+", "-")) or _FLAG.search(plain_name(name)) is not None
 
 
 def unused_name(name: str, taken: Container[str]) -> str:

@@ -73,6 +73,8 @@ def interpret(
     """`bags` names the rows, for messages. What the user has not `chosen` is told from the sheet."""
     others = [name for name in sheet.columns if name not in keys and name != total]
     names = list(chosen) or [name for name in others if _may_be_a_class(sheet, name, others)]
+    if not names and _all_hold_shares(sheet, others):
+        names = others
     numeric = [name for name in names if not holds_words(sheet.columns[name])]
     words = [name for name in chosen or others if any(sheet.columns[name])]
     has_numbers = any(any(sheet.columns[name]) for name in numeric) and not _numbers_classes(sheet, names)
@@ -117,22 +119,41 @@ def interpret(
 def _may_be_a_class(sheet: Sheet, name: str, others: list[str]) -> bool:
     """Classes are named freely, so only an unmistakable position, identifier or dose is ruled out."""
     plain, role = plain_name(name), role_of(name)
-    if role in (Role.FEATURE, Role.LABEL) or len(plain) == 1 or kind_of(name) == ("cluster", 1):
+    if role in (Role.FEATURE, Role.LABEL) or kind_of(name) == ("cluster", 1):
+        return True
+    if len(plain) == 1 or plain == "pos":  # Positions in a cell table, but classes here.
         return True
     column = share_column(sheet, name)
     return column.says_share or (plain.startswith("unnamed") and len(others) == 1)
 
 
+def _all_hold_shares(sheet: Sheet, names: list[str]) -> bool:
+    """Whether the values alone show these columns to be classes, whatever they are called."""
+    if not names or any(holds_words(sheet.columns[name]) for name in names):
+        return False
+    columns = [share_column(sheet, name) for name in names]
+    return _within_one(columns) or bool(unit_by_sums(columns))
+
+
+def _within_one(columns: list[ShareColumn]) -> bool:
+    return not any((column.values > 1).any() for column in columns)
+
+
 def _numbers_classes(sheet: Sheet, names: list[str]) -> bool:
     """A lone column called "class" or "label" with 0, 1, 2 names classes, and gives no percentages."""
-    return len(names) == 1 and kind_of(names[0])[0] == "label" and share_column(sheet, names[0]).is_whole
+    if len(names) != 1 or kind_of(names[0])[0] != "label":
+        return False
+    column = share_column(sheet, names[0])
+    return column.is_whole and not (column.values > max(9, len(set(column.written)))).any()
 
 
 def _found_columns(sheet: Sheet, every: list[ShareColumn], likely: list[str]) -> list[ShareColumn]:
     columns = [column for column in every if column.name in likely]
     columns = _class_columns([column for column in columns if not column.says_total] or columns)
+    # A fraction beside a count of 100 cells adds up to about 100 too, but is no percentage.
+    units = ["fraction"] if columns and _within_one(columns) else list(WHOLES)
     # A class may be called "split" or "position" too.
-    if len(every) > len(columns) and not unit_by_sums(columns) and unit_by_sums(every):
+    if len(every) > len(columns) and not unit_by_sums(columns) and unit_by_sums(every) in units:
         return every
     if len(columns) > 1 and any(_POPULATION.search(column.name) for column in columns):
         raise InputError(

@@ -41,6 +41,7 @@ SAME_SHARES = {
         "dose,dead (%),well,n_cells,notes,mean area\n1,25,A01,300,ok,3.5\n2,80,A02,90,,4",
         "percent",
     ),
+    "beside a count of 100": ("well,dead,n_cells\nA01,0.25,100\nA02,0.8,100", "fraction"),
     "empty notes": ("well,dead,notes\nA01,0.25,\nA02,0.8,", "fraction"),
     "counts and totals": ("well,dead,total\nA01,10,40\nA02,40,50", "count"),
     "counts of each": ("well,dead,alive\nA01,100,300\nA02,400,100", "count"),
@@ -96,6 +97,22 @@ def test_tables_as_labs_keep_them(shares_of, cells_of, text, unit):
 def test_a_message_names_the_bag_and_the_cause(shares_of, text, message):
     with pytest.raises(InputError, match=f"shares.csv.*{message}"):
         shares_of(text)
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second", "classes"),
+    [
+        ("pos", "0.25", "0.8", ["pos", "other"]),
+        ("Pos", "25", "80", ["Pos", "other"]),
+        ("split", "0.25", "0.8", ["split", "other"]),
+        ("target", "25", "80", ["target", "other"]),
+        ("split,core", "25,75", "80,20", ["split", "core"]),
+    ],
+)
+def test_a_class_may_be_named_like_a_column_of_cells(shares_of, header, first, second, classes):
+    proportions = shares_of(f"well,{header}\nA01,{first}\nA02,{second}")
+    assert proportions.classes == classes
+    np.testing.assert_allclose(proportions.shares, [[0.25, 0.75], [0.8, 0.2]])
 
 
 def test_flow_cytometry_habits(shares_of):

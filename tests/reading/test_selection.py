@@ -43,6 +43,8 @@ A10,1,6,0.5,1,5,7,pos
             "fold0",
             "UMAP_1",
         ),
+        *("centroid_row", "max_col", "centroid_weighted-0-1", "center_of_mass_x", "bbox_x", "Top", "Left"),
+        *("Center of the object_0", "Cell: ObjectID", "Cells Nuclei ID wv2", "uid", "y_true"),
     ],
 )
 def test_never_features(name):
@@ -68,6 +70,7 @@ def test_never_features(name):
             "sample_entropy",
             "Max",
         ),
+        *("Nucleus: gH2A.X max", "H2A.Z: Min", "Lipid", "bbox_width"),
     ],
 )
 def test_features_that_a_loose_pattern_would_lose(name):
@@ -90,6 +93,12 @@ def test_the_receipt_of_a_plain_table(cells_of):
 def test_a_column_that_is_constant_within_the_chosen_bags_is_no_feature(cells_of):
     cells = cells_of("batch,share,a\n1,0.2,1\n2,0.7,2\n1,0.2,3\n2,,4\n", bag_columns=["BATCH"])
     assert (cells.features, cells.set_aside["share"]) == (["a"], "constant within every bag")
+
+
+@pytest.mark.parametrize("name", ["CD8+", "CD8 Positive Nucleus", "Nuclei - Class A", "Infected Cells"])
+def test_a_gate_of_two_values_is_a_label(cells_of, name):
+    assert cells_of(f"{name},a\n0,1\n1,2\n1,4\n").set_aside == {name: "label"}
+    assert name in cells_of(f"{name},a\n0.5,1\n1,2\n7,4\n").features
 
 
 def test_plates_and_times_split_wells(cells_of):
@@ -144,6 +153,13 @@ def test_labels(cells_of):
     assert label_indices(cells, ["neg", "other"]).tolist() == [1, 0, -1, 0, 1, 1]
     with pytest.raises(InputError, match="label 'pos'"):
         label_indices(cells, ["dead", "alive"])
+
+
+def test_a_label_is_found_in_a_header_that_names_its_share(cells_of):
+    cells = cells_of(PLATE, label_column="label")
+    assert label_indices(cells, ["fraction_neg", "other"]).tolist() == [1, 0, -1, 0, 1, 1]
+    numbered = cells_of("class,a\n1,1\n0,2\n2,3\n", label_column="class")
+    assert label_indices(numbered, ["class_2", "class_0", "class_1"]).tolist() == [2, 1, 0]
 
 
 def test_numbered_labels(cells_of):
