@@ -39,7 +39,9 @@ def main() -> None:
     from sklearn.manifold import trustworthiness
     from umap import UMAP
 
-    cells = simulate_plate(n_wells=WELLS, cells_per_well=cells_per_well, n_features=218, classes="abcd").cells
+    cells = simulate_plate(
+        n_wells=WELLS, cells_per_well=cells_per_well, n_features=218, classes=list("abcd")
+    ).cells
     components = principal_components(cells.iloc[:, -218:].to_numpy(np.float32), seed=0)
     rows = np.random.default_rng(0).permutation(len(components))[:JUDGED_CELLS]
     methods = {

@@ -63,7 +63,7 @@ def real_kinds(tasks: list[Task]) -> Kinds:
 
 
 def report(name: str, make_plate: Callable[[int], Plate], seeds: range, model: str) -> None:
-    """Print a row of the table in docs/benchmarks/verdict.md."""
+    """Print a row of the table in docs/benchmarks.md."""
     statuses: Counter[str] = Counter()
     cautioned, gaps = 0, []
     for seed in seeds:

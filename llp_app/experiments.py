@@ -17,7 +17,7 @@ from llp_core.reading.selection import Cells, select
 from llp_core.settings import Settings
 from llp_core.storage import StoredRecord
 
-TABLE, FOLDS, CHARTS, RESULT = ENTRIES = ("experiment.csv", "folds.csv", "charts.html", "experiment.json")
+RESULT, TABLE, FOLDS, CHARTS = ENTRIES = ("experiment.json", "experiment.csv", "folds.csv", "charts.html")
 
 
 class ExperimentRequest(StoredRecord):

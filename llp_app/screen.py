@@ -119,9 +119,10 @@ def run_screen(
     """Label the plates that are not finished yet, then write the tables of all cells and all bags."""
     skipped = [task for task in tasks if task.is_finished()]
     stored = {receipt.parent for receipt in out.resolve().glob(f"plates/*/{RECEIPT}")}
+    if not stored and any((out / f"{table}.csv").exists() for table in TABLES):
+        raise InputError(f"{out} holds tables that are not from this command. Choose another --out.")
     # The gathered tables may be written again unasked only if they would lose nothing.
-    foreign_tables = not stored and any((out / f"{table}.csv").exists() for table in TABLES)
-    if not overwrite and (foreign_tables or stored - {task.folder for task in skipped}):
+    if not overwrite and stored - {task.folder for task in skipped}:
         raise InputError(
             f"{out} already holds results of other files, another model or other options. "
             "Choose another --out, or add --overwrite."

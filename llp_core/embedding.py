@@ -1,5 +1,7 @@
 """Two-dimensional maps of the cells. Both are fitted on a sample, and every cell is then placed."""
 
+import warnings
+
 import numpy as np
 
 from llp_core.matrix import Matrix, row_chunks
@@ -51,7 +53,9 @@ def umap_layout(components: np.ndarray, seed: int, on_progress: OnProgress = ign
         n_jobs=1,
     )
     layout = np.empty((len(components), 2), dtype=np.float32)
-    layout[fitted] = anchors = mapper.fit_transform(components[fitted])
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "precomputed_knn")
+        layout[fitted] = anchors = mapper.fit_transform(components[fitted])
     others = np.setdiff1d(np.arange(len(components)), fitted)
     for chunk in row_chunks(components[others]):
         on_progress(Progress(0.5 + 0.5 * chunk.start / len(others), "Placing every cell"))

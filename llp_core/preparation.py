@@ -43,6 +43,7 @@ def prepare(cells: Cells, settings: Settings) -> tuple[Study, list[str]]:
         checking_labels=checking[taking_part],
         picked=picked[taking_part],
         bags_are_clusters=cells.bags_are_clusters,
+        bag_word=cells.bag_word,
     )
     _check_learnable(study)
     return study, notes

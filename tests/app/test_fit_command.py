@@ -103,6 +103,17 @@ def test_a_run_is_not_overwritten_unasked(tmp_path, capsys):
     assert (run / "run.json").read_bytes() == before
 
 
+def test_the_users_own_cells_csv_is_never_overwritten(tmp_path):
+    run = fit(tmp_path, *small_plate())
+    own = (tmp_path / "plate.csv").rename(tmp_path / "cells.csv")
+    before = own.read_bytes()
+    assert (
+        cytollp("fit", own, "--proportions", tmp_path / "shares.csv", "--out", tmp_path, "--overwrite") == 2
+    )
+    assert cytollp("predict", run, own, "--out", tmp_path, "--overwrite") == 2
+    assert own.read_bytes() == before
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -18,7 +18,7 @@ def test_from_upload_to_downloaded_labels(page, tmp_path):
     press_train(page)
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     page.reload()
-    expect(page.locator(".js-plotly-plot")).to_be_visible(timeout=240_000)
+    expect(page.locator(".js-plotly-plot").first).to_be_visible(timeout=240_000)
     see_results(page)
     expect(page.get_by_text("Supported.")).to_be_visible()
 

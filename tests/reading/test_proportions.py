@@ -32,6 +32,7 @@ SAME_SHARES = {
     "two classes": ("well,dead,alive\nA01,0.25,0.75\nA02,0.8,0.2", "fraction"),
     "one class": ("well,dead\nA01,0.25\nA02,0.8", "fraction"),
     "one blank is the rest": ("well,dead,alive\nA01,,0.75\nA02,0.8,", "fraction"),
+    "a class named like an identifier": ("well,dead,Parent\nA01,,0.75\nA02,0.8,", "fraction"),
     "decimal commas": ("Shares\n\nWell ;dead;alive\nA01;0,25;0,75\n;;\nA02;0,800;0,200", "fraction"),
     "percent by sums": ("well,dead,alive\nA01,25,75\nA02,80,20", "percent"),
     "percent by values": ("well,dead\nA01,25\nA02,80", "percent"),
