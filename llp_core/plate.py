@@ -66,7 +66,7 @@ class Plate:
         bag_table = cells.bag_keys.reset_index(drop=True).join(_inherited_columns(own, cells))
         if plate_map is not None:
             mapped = annotate_bags(plate_map, cells).reset_index(drop=True)
-            bag_table = bag_table.join(mapped, rsuffix=" (map)")
+            bag_table = bag_table.join(mapped)
         bag_table.index = pd.Index(cells.bag_names, dtype=object)
         own_bag = pa.array(cells.bags, pa.int32(), mask=cells.bags < 0)
         from_bags = {

@@ -124,7 +124,8 @@ def _may_be_a_class(sheet: Sheet, name: str, others: list[str]) -> bool:
     if len(plain) == 1 or plain == "pos":  # Positions in a cell table, but classes here.
         return True
     column = share_column(sheet, name)
-    if role == Role.IDENTIFIER and not column.is_whole:  # "Parent" numbers an object, but never as 0.4.
+    names_objects = role == Role.IDENTIFIER or kind_of(name)[0] == "region"
+    if names_objects and not column.is_whole:  # "Parent" may number an object, but never as 0.4.
         return True
     return column.says_share or (plain.startswith("unnamed") and len(others) == 1)
 
