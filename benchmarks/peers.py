@@ -25,8 +25,6 @@ from sklearn.preprocessing import StandardScaler
 if TYPE_CHECKING:
     from benchmarks.tasks import Split
 
-PEERS = ("alterSVM", "DLLP", "LLP-VAT")
-
 
 @dataclass(frozen=True)
 class PeerResult:
@@ -42,7 +40,7 @@ def add_peer_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def run_peer(name: str, split: "Split", python: Path, seed: int = 0) -> PeerResult:
-    """Fit one of `PEERS` on standardised features and label the test cells. alterSVM takes two classes."""
+    """Fit alterSVM (two classes), DLLP or LLP-VAT on standardised features, and label the test cells."""
     scaler = make_pipeline(SimpleImputer(), StandardScaler()).fit(split.X)
     with tempfile.TemporaryDirectory() as folder:
         job, answer = Path(folder, "job.npz"), Path(folder, "answer.npz")

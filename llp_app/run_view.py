@@ -122,8 +122,16 @@ class RunView:
         if self.run.has_known_labels:
             choices += ["True label", "Error"]
         choices.append(self.plate.layout.bag_word.capitalize())
-        own_columns = [self.plate.layout.landmarks.plate, *self.plate.bag_table.columns]
-        return list(dict.fromkeys(choices + [name for name in own_columns if name]))
+        layout = self.plate.layout
+        # Bags that are clusters leave the well as a further column.
+        well = None if layout.bag_word == "well" else layout.landmarks.well
+        described = [name for name in self.plate.bag_table if [name] != layout.bag_columns]
+        own_columns = [well, layout.landmarks.plate, *described]
+        return list(
+            dict.fromkeys(
+                choices + [name for name in own_columns if name and name in self.plate.annotations.names]
+            )
+        )
 
     def colours(self, choice: str, rows: np.ndarray) -> pd.Series:
         labelling, known = self.labelling, self.run.known_labels[rows]

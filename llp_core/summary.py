@@ -6,6 +6,8 @@ from datetime import datetime
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+from pydantic import Field
+
 from llp_core.evaluation.metrics import LabelAccuracies, Scores
 from llp_core.evaluation.verdict import Verdict
 from llp_core.reading.dataset import Source
@@ -29,12 +31,16 @@ class ModelMetrics(Record):
 
 
 class RunSummary(StoredRecord):
-    """`verdict` is that of the first model, whose labels are in `cells.csv`."""
+    """`verdict` is that of the first model, whose labels are in `cells.csv`.
+
+    `inputs` are the cell files; `other_inputs` are a proportions file and a plate map given as files.
+    """
 
     verdict: str
     created: datetime
     dataset_name: str
     inputs: list[Source]
+    other_inputs: list[Source] = Field(default_factory=list)
     seed: int
     versions: dict[str, str]
     n_cells: int

@@ -9,7 +9,7 @@ from llp_app.ui.deletion import confirm_deletion
 from llp_app.ui.text import plain
 from llp_app.workspace import folder_bytes
 
-KINDS = {"train": "Run", "predict": "Labelled plate", "experiment": "Experiment"}
+KINDS = {"train": "Training", "predict": "Labelling", "experiment": "Experiment"}
 
 st.title("Storage")
 workspace = session.workspace()

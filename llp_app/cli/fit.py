@@ -1,5 +1,6 @@
 """`cytollp fit` and `cytollp models`."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -89,6 +90,8 @@ def fit(
     """Learn from proportions, label every cell, and say whether the labels can be trusted."""
     from llp_app.run_folder import ENTRIES, SUMMARY, write_run
     from llp_core.analysis import analyse, configured_models
+    from llp_core.reading.cells import source_of
+    from llp_core.reading.files import File
     from llp_core.reading.plate_map import read_plate_map
     from llp_core.reading.proportions import proportions_from_columns, read_proportions
     from llp_core.reading.selection import select
@@ -139,6 +142,8 @@ def fit(
             shares = proportions_from_columns(select(dataset, selection), share_column, unit)
             settings = _changed(settings, proportions=shares)
         analysis = analyse(dataset, settings, part_of(on_progress, READING_ENDS, 1))
+        others = [source_of(File(path, path.name)) for path in (proportions, plate_map) if path]
+        analysis = replace(analysis, summary=_changed(analysis.summary, other_inputs=others))
         on_progress(Progress(1.0, "Writing"))
         with filling(out, last=SUMMARY) as scratch:
             write_run(analysis, scratch)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from llp_core.evaluation.metrics import Estimate
 from llp_core.storage import Record
@@ -47,11 +47,13 @@ class Verdict(Record):
     accuracy_from: Literal["shares", "labels"] | None = None
     leaking_features: list[str] = Field(default_factory=list)
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def sensitivity(self) -> Estimate | None:
         """With two classes, the recall of the second."""
         return self.recalls[1] if len(self.recalls) == 2 else None
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def specificity(self) -> Estimate | None:
         return self.recalls[0] if len(self.recalls) == 2 else None

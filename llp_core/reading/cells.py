@@ -98,7 +98,7 @@ def _read(
     reading = part_of(on_progress, 0.05, 0.97)
     hasher = ThreadPoolExecutor(1)
     try:
-        digests = hasher.map(_source, dict.fromkeys(homes[table] for table in used))
+        digests = hasher.map(source_of, dict.fromkeys(homes[table] for table in used))
         if export:
             dataset, source = store_export(export, folder, scratch, as_text, reading)
         else:
@@ -150,7 +150,7 @@ def _open_tables(files: list[File], on_progress: OnProgress) -> tuple[dict[Table
     return homes, [f"Not read, since they have no rows: {some_of(list(empty))}."] if empty else []
 
 
-def _source(file: File) -> Source:
+def source_of(file: File) -> Source:
     with file.path.open("rb") as stream:
         return Source(name=file.name, sha256=hashlib.file_digest(stream, "sha256").hexdigest())
 

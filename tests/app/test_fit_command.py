@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shlex
 import shutil
@@ -39,6 +40,9 @@ def test_the_default_model_labels_every_cell_in_input_order(tmp_path, capsys):
         1,
         ["auto"],
     )
+    assert summary["metrics"]["auto"]["verdict"]["sensitivity"]["value"] > 0.9
+    digests = [source["sha256"] for source in summary["inputs"] + summary["other_inputs"]]
+    assert digests == [hashlib.sha256(path.read_bytes()).hexdigest() for path in (cells_file, shares_file)]
     assert "read as fractions" in capsys.readouterr().out
 
     blank = pd.read_csv(tmp_path / "bags.csv").iloc[-1]

@@ -2,9 +2,13 @@
 
 import pytest
 
+from llp_app.figures.cells import cell_map
+from llp_app.run_folder import Run
+from llp_app.run_view import RunView
 from llp_app.samples import open_sample
 from llp_app.workspace import LOCAL_OWNER, Bookmark, Workspace
 from llp_core.reading.selection import Selection
+from llp_core.settings import LabelPolicy
 from tests.plates import FEATURES, small_plate
 from tests.workspaces import QUICK, add_finished_run, open_plate
 
@@ -84,6 +88,16 @@ def test_unsupported_labels_are_shown_only_on_request(open_page, tmp_path):
     app.toggle[0].set_value(True).run()
     assert sum(int(metric.value.replace(",", "")) for metric in app.metric[:2]) == 36 * 60
     assert open_page("explore").tabs
+
+
+@pytest.mark.parametrize("state", [wells_with_some_left_out, clusters])
+def test_the_map_can_be_coloured_by_everything_offered(state, home, tmp_path):
+    view = RunView(Run(add_finished_run(*state(tmp_path)).result), "psvm", LabelPolicy())
+    assert {"Well", "Metadata_Well"} & set(view.colourings())
+    for choice in view.colourings():
+        rows = view.shown_rows
+        figure = cell_map(view.run.components[rows, :2], view.colours(choice, rows), ["x", "y"])
+        assert sum(len(trace.x) for trace in figure.data) == len(rows), choice
 
 
 def test_expert_settings_are_stored_and_checked(open_page, tmp_path):

@@ -104,7 +104,7 @@ def test_other_results_are_not_overwritten_unasked(run, tmp_path):
 def test_a_cluster_that_loses_a_worker_gives_the_local_result(run, tmp_path):
     from distributed import Client
 
-    plates, address = write_plates(tmp_path, 24), f"tcp://127.0.0.1:{(port := free_port())}"
+    plates, address = write_plates(tmp_path, 40), f"tcp://127.0.0.1:{(port := free_port())}"
     assert cytollp("predict", run, *plates, "--out", tmp_path / "local") == 0
     with ExitStack() as stack:
 

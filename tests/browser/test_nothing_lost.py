@@ -55,7 +55,7 @@ def test_a_killed_worker_shows_as_failed_and_a_restarted_one_can_be_cancelled(pa
 
 
 def test_an_import_that_the_server_dies_under_says_so_and_can_be_repeated(page, server, tmp_path):
-    Simulation(n_wells=96, cells_per_well=400, n_features=200).write_csv(tmp_path / "large.csv")
+    Simulation(n_wells=96, cells_per_well=900, n_features=200).write_csv(tmp_path / "large.csv")
     workspace = Workspace.of(LOCAL_OWNER)
 
     def open_from_disk():
