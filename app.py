@@ -1,6 +1,8 @@
 """The app's navigation. Start it with `cytollp`."""
 
 import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import streamlit as st
@@ -48,4 +50,10 @@ def main() -> None:
         show_error(explain(error))
 
 
-app = st.App(main, middleware=[Middleware(WorkspaceCookie)])
+@asynccontextmanager
+async def announce(app: st.App) -> AsyncIterator[None]:
+    print(f"CytoLLP is at http://127.0.0.1:{st.get_option('server.port')} (Ctrl+C stops it)", flush=True)
+    yield
+
+
+app = st.App(main, lifespan=announce, middleware=[Middleware(WorkspaceCookie)])
