@@ -29,8 +29,6 @@ class ExperimentRequest(StoredRecord):
 
 def plan_experiment(cells: Cells, plan: Plan) -> Experiment:
     """Refuses, before any work, what these cells cannot support."""
-    if not cells.features:
-        raise InputError(f"No feature of {cells.dataset.name} is left to learn from. Exclude fewer columns.")
     classes = label_classes(cells)
     labels = label_indices(cells, classes)[~cells.excluded]
     try:

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
 
@@ -153,7 +153,7 @@ def _train_and_check(
     )
     trained = time.perf_counter()
     morphology = model.predict_proba(study.features)
-    assessment = assess(model, morphology, study, folds, lambda step: on_checking(replace(step, curves={})))
+    assessment = assess(model, morphology, study, folds, on_checking)
     checked = time.perf_counter()
 
     probabilities = match_shares(morphology, study.bags, study.proportions, study.tolerance)

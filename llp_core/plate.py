@@ -13,9 +13,9 @@ from llp_core.annotations import Annotations
 from llp_core.errors import InputError, some_of
 from llp_core.matrix import Matrix
 from llp_core.models.control_normalisation import normalise_to_controls
-from llp_core.reading.bags import first_cells, is_well_column
+from llp_core.reading.bags import first_cells
 from llp_core.reading.dataset import TEXT_FILE, Landmarks
-from llp_core.reading.keys import NAME_SEPARATOR, match_values
+from llp_core.reading.keys import match_values
 from llp_core.reading.numbers import parse_numbers
 from llp_core.reading.plate_map import PlateMap, annotate_bags
 from llp_core.reading.roles import Role
@@ -114,40 +114,25 @@ def feature_matrix(cells: Cells, features: Sequence[str], control_bags: Sequence
 
 def portable_controls(cells: Cells, control_bags: Sequence[str]) -> list[str]:
     """The control bags by their wells' names, under which the next plate has them too."""
-    pairs = zip(cells.bag_names, _bag_wells(cells), _control_mask(cells, control_bags), strict=True)
-    return list(dict.fromkeys(well or name for name, well, is_control in pairs if is_control))
+    bags = zip(cells.bag_names, cells.bag_wells, _control_mask(cells, control_bags), strict=True)
+    return list(dict.fromkeys(well.name if well else name for name, well, is_control in bags if is_control))
 
 
 def _layout(cells: Cells) -> Layout:
-    """Bags that share a well, as plates, times or clusters do, go on plate maps of their own."""
-    wells = _bag_wells(cells)
-    others = [name for name in cells.bag_columns if name != _well_column(cells)]
-    plates = [NAME_SEPARATOR.join(keys) for keys in cells.bag_keys[others].to_numpy()]
     return Layout(
         bag_word=cells.bag_word,
         bag_columns=cells.bag_columns,
-        wells=wells,
-        plates=plates,
+        wells=[well.name if well else None for well in cells.bag_wells],
+        plates=cells.bag_plates,
         landmarks=cells.dataset.landmarks,
     )
 
 
-def _well_column(cells: Cells) -> str | None:
-    return next((name for name in cells.bag_columns if is_well_column(cells.dataset, name)), None)
-
-
-def _bag_wells(cells: Cells) -> list[str | None]:
-    """Each bag's well in its usual spelling, where bags lie within wells."""
-    if (column := _well_column(cells)) is None:
-        return [None] * len(cells.bag_names)
-    return [well.name if (well := parse_well(str(key))) else None for key in cells.bag_keys[column]]
-
-
 def _control_mask(cells: Cells, control_bags: Sequence[str]) -> np.ndarray:
     """A control is named as a bag, or as a well of every plate."""
-    wells = {well.name for well in map(parse_well, control_bags) if well}
+    wells = set(filter(None, map(parse_well, control_bags)))
     named = match_values(control_bags, cells.bag_names, wells=False)
-    return np.array([bag in named or well in wells for bag, well in enumerate(_bag_wells(cells))], dtype=bool)
+    return np.array([bag in named or well in wells for bag, well in enumerate(cells.bag_wells)], dtype=bool)
 
 
 def _inherited_columns(annotations: Annotations, cells: Cells) -> pd.DataFrame:

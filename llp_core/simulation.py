@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from llp_core.reading.wells import PLATE_SHAPES, Well
+
 WELL = "Metadata_Well"
 TRUE_CLASS = "true_class"
-PLATE_SHAPES = ((8, 12), (16, 24), (32, 48))
-ROW_NAMES = (*ascii_uppercase, *(f"A{letter}" for letter in "ABCDEF"))
+FEWEST_WELLS_ON_A_PLATE = 96
 DOSES = (0.1, 0.3, 1.0, 3.0, 10.0)
 SITES_PER_WELL = 2
 IMAGE_SIZE = 1080
@@ -91,7 +91,8 @@ class Simulation:
 
     @cached_property
     def _layout(self) -> pd.DataFrame:
-        columns = next((width for height, width in PLATE_SHAPES if height * width >= self.n_wells), None)
+        wells = max(self.n_wells, FEWEST_WELLS_ON_A_PLATE)
+        columns = next((width for height, width in PLATE_SHAPES if height * width >= wells), None)
         if columns is None:
             raise ValueError(f"A plate has at most 1,536 wells, got {self.n_wells}.")
         compounds = range(max(2, len(self.classes) - 1))
@@ -101,8 +102,7 @@ class Simulation:
             for dose in DOSES
         ]
         rows = [
-            (f"{ROW_NAMES[well // columns]}{well % columns + 1:02}", *series[well % len(series)])
-            for well in range(self.n_wells)
+            (Well(*divmod(well, columns)).name, *series[well % len(series)]) for well in range(self.n_wells)
         ]
         return pd.DataFrame(rows, columns=[WELL, "Metadata_Treatment", "Metadata_Dose", "induced_class"])
 

@@ -112,7 +112,7 @@ def _open_anndata(path: Path, name: str) -> Any:
         with warnings.catch_warnings(action="ignore"):
             return anndata.read_h5ad(path, backed="r")
     except ImportError as error:
-        raise InputError(f"{name} is an AnnData file. To read it: pip install 'cytollp[anndata]'.") from error
+        raise InputError(f"{name} is an AnnData file. To read it: pip install '.[anndata]'.") from error
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{name} is an HDF5 file, but not AnnData. Save it with `write_h5ad`.") from error
 
