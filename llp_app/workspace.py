@@ -6,7 +6,7 @@ import shutil
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
@@ -21,7 +21,7 @@ from llp_core.progress import OnProgress, ignore_progress
 from llp_core.reading.cells import read_cells
 from llp_core.reading.dataset import Dataset
 from llp_core.settings import Settings
-from llp_core.storage import StoredRecord
+from llp_core.storage import StoredRecord, replacing
 
 LOCAL_OWNER = "local"
 
@@ -97,14 +97,20 @@ class Workspace:
             digests, uploads[0][0], lambda scratch: save_uploads(uploads, scratch), on_progress
         )
 
-    def sweep_interrupted_imports(self) -> list[str]:
-        """Remove what imports left when the server died under them, and give their names."""
-        names = []
+    def interrupted_imports(self) -> dict[str, str]:
+        """The id and name of each import that the server died under, until it is repeated or discarded."""
+        names = {}
         for note in self.folder.glob("incoming/*/name.txt"):
-            if not is_held(note.parent.with_suffix(".lock")) and note.exists():
-                names.append(note.read_text(encoding="utf-8"))
-                shutil.rmtree(note.parent, ignore_errors=True)
+            # An import that ends during this call takes its note with it.
+            with suppress(FileNotFoundError):
+                if not is_held(note.parent.with_suffix(".lock")):
+                    names[note.parent.name] = note.read_text(encoding="utf-8")
         return names
+
+    def discard_import(self, dataset_id: str) -> None:
+        """Free what an interrupted import left."""
+        with self._scratch(dataset_id):
+            pass
 
     def dataset_ids(self) -> list[str]:
         """Newest first."""
@@ -181,8 +187,10 @@ class Workspace:
     ) -> str:
         dataset_id = hashlib.sha256(repr(fingerprint).encode()).hexdigest()[:16]
         target = self.folder / "datasets" / dataset_id
-        with self._scratch(dataset_id, name) as scratch:
+        with self._scratch(dataset_id) as scratch:
             if not target.exists():
+                with replacing(scratch / "name.txt") as note:
+                    note.write_text(name, encoding="utf-8")
                 (scratch / "dataset" / "data").mkdir(parents=True)
                 read_cells(fetch(scratch / "files"), scratch / "dataset" / "data", on_progress=on_progress)
                 target.parent.mkdir(exist_ok=True)
@@ -190,14 +198,14 @@ class Workspace:
         return dataset_id
 
     @contextmanager
-    def _scratch(self, dataset_id: str, name: str) -> Iterator[Path]:
+    def _scratch(self, dataset_id: str) -> Iterator[Path]:
+        """An import's own folder, empty at the start and gone at the end."""
         self._create()
         scratch = self.folder / "incoming" / dataset_id
         with FileLock(scratch.with_suffix(".lock")):
             shutil.rmtree(scratch, ignore_errors=True)
             scratch.mkdir(parents=True)
             try:
-                (scratch / "name.txt").write_text(name, encoding="utf-8")
                 yield scratch
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)

@@ -1,3 +1,4 @@
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,6 +12,7 @@ from llp_core.errors import InputError
 from llp_core.preparation import prepare
 from llp_core.reading.selection import select
 from llp_core.settings import Correction
+from tests.plates import small_plate, write_plate
 from tests.workspaces import add_finished_run, open_plate
 
 
@@ -29,7 +31,24 @@ def test_a_failed_import_leaves_nothing(home):
     workspace = Workspace.of("someone")
     with pytest.raises(InputError, match=r"empty\.csv"):
         workspace.import_uploads([("empty.csv", b"")])
-    assert workspace.dataset_ids() == workspace.sweep_interrupted_imports() == []
+    assert (workspace.dataset_ids(), workspace.interrupted_imports()) == ([], {})
+
+
+def test_an_interrupted_import_is_listed_until_it_is_repeated_or_discarded(home, tmp_path):
+    workspace, (cells_file, _) = Workspace.of("someone"), write_plate(tmp_path, *small_plate())
+
+    def keep_what_a_crash_would_leave(progress):
+        assert workspace.interrupted_imports() == {}
+        shutil.copytree(workspace.folder / "incoming", tmp_path / "left", dirs_exist_ok=True)
+
+    dataset_id = workspace.import_paths([cells_file], keep_what_a_crash_would_leave)
+    workspace.delete_dataset(dataset_id)
+    for act in (lambda: workspace.discard_import(dataset_id), lambda: workspace.import_paths([cells_file])):
+        shutil.copytree(tmp_path / "left", workspace.folder / "incoming", dirs_exist_ok=True)
+        assert workspace.interrupted_imports() == workspace.interrupted_imports() == {dataset_id: "plate.csv"}
+        act()
+        assert workspace.interrupted_imports() == {}
+        assert not (workspace.folder / "incoming" / dataset_id).exists()
 
 
 def test_edits_made_at_once_are_all_kept(home, tmp_path):

@@ -68,10 +68,13 @@ def test_an_import_that_the_server_dies_under_says_so_and_can_be_repeated(page, 
     server.kill()
     assert workspace.dataset_ids() == []
     server.start()
-    page.reload()
-    expect(page.get_by_text("Reading large.csv was interrupted")).to_be_visible()
+    notice = page.get_by_text("Reading large.csv was interrupted")
+    for _ in range(2):
+        page.reload()
+        expect(notice).to_be_visible()
     open_from_disk()
     expect(page.get_by_role("button", name="Next: proportions")).to_be_visible()
+    expect(notice).to_have_count(0)
 
 
 def test_five_sessions_train_at_once_and_each_gets_its_run(home, tmp_path, server, browser):
