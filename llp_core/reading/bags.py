@@ -102,13 +102,17 @@ def value_of_bags(
     return [values[code] if code >= 0 else "" for code in of_bags], mixed
 
 
+def screened_rows(groups: np.ndarray) -> np.ndarray:
+    """A few cells, group by group. They settle nearly every column, without a walk through the file."""
+    rows = np.flatnonzero(groups >= 0)[:100_000]
+    return rows[np.argsort(groups[rows], kind="stable")[:_ROWS_SCREENED]]
+
+
 def same_within_groups(dataset: Dataset, columns: list[str], groups: np.ndarray) -> list[str]:
     """The numeric columns that have one value in each group, gaps aside. Group -1 is not looked at."""
-    # A few cells of the same groups settle nearly every column, without a walk through the file.
-    rows = np.flatnonzero(groups >= 0)
+    rows = screened_rows(groups)
     if not len(rows):
         return []
-    rows = rows[np.argsort(groups[rows[:100_000]], kind="stable")[:_ROWS_SCREENED]]
     values = dataset.matrix(columns)[rows]
     differs = (values[1:] < values[:-1]) | (values[1:] > values[:-1])
     varies = differs[np.diff(groups[rows]) == 0].any(axis=0)

@@ -15,7 +15,7 @@ from llp_core.matrix import row_chunks
 from llp_core.progress import OnProgress, Progress, part_of
 from llp_core.reading.dataset import Dataset
 from llp_core.reading.plan import Plan
-from llp_core.reading.roles import Role, kind_of, plain_name, role_of
+from llp_core.reading.roles import Role, kind_of, plain_name, role_of, sounds_like_a_flag
 from llp_core.reading.store import Store, stack
 from llp_core.reading.tables import Table
 
@@ -24,7 +24,10 @@ _IMAGE, _COMBINED = "image", "object"
 _OBJECT_NUMBER = re.compile(r"(?i)(?:(.+)_)?Number_Object_Number|(?:(.+)_)?ObjectNumber")
 _OTHERS_NUMBER = re.compile(r"(?i)(^|_)(Mean|Median|StDev|Metadata)_|Closest|Parent")
 _NAMED_OBJECT = re.compile(r"(?i)(?:^|_)(?:Parent_(.+)|Children_(.+)_Count|Count_(.+))$")
-_IMAGE_COLUMN = re.compile(r"(?i)(Image_)?(Metadata_|FileName_|PathName_)|(Image|Table)Number$")
+_COMPARTMENT = re.compile(r"(?i)cell|nuc|cyto|membrane|ring")
+_IMAGE_COLUMN = re.compile(
+    r"(?i)(Image_)?(Metadata_|FileName_|PathName_)|((Image|Table)Number|Well|Plate|Site)$"
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ def find_export(tables: Sequence[Table]) -> Export | None:
     surveys = {table: survey for table in tables if (survey := _survey(tuple(table.columns)))[0]}
     names = {"Cells", "Nuclei", "Cytoplasm"}.union(*(named for _, _, named in surveys.values()))
     spellings = {name.lower(): name for name in sorted(names, key=len, reverse=True)}
-    stems = {table: _stem(table) for table in surveys}
+    stems = _with_endings_first({table: _stem(table) for table in surveys})
     images = {
         stem[:-5] for table, stem in stems.items() if not surveys[table][1] and stem.lower().endswith(_IMAGE)
     }
@@ -93,6 +96,21 @@ def is_bookkeeping(table: Table) -> bool:
 
 def _stem(table: Table) -> str:
     return re.sub(r"(?i)\.(csv|tsv|txt|parquet|xlsx)(\.(gz|bz2|xz))?$", "", table.name)
+
+
+def _with_endings_first(stems: dict[Table, str]) -> dict[Table, str]:
+    """Beside "Image_day2", "Cells_day2" is taken as "day2_Cells": people rename files at their ends."""
+    images = (stem for table, stem in stems.items() if not _survey(tuple(table.columns))[1])
+    endings = {
+        match[1]
+        for stem in images
+        if (match := re.search(r"(?i)image([ _-][^/]+)$", stem)) and not stem.lower().endswith(_IMAGE)
+    }
+    ending = re.compile(f"([^/]+?)({'|'.join(map(re.escape, endings)) or '(?!)'})$")
+    return {
+        table: ending.sub(lambda name: f"{name[2].strip(' _-')}_{name[1]}", stem)
+        for table, stem in stems.items()
+    }
 
 
 def _prefixes(stem: str) -> list[str]:
@@ -214,13 +232,24 @@ def _n_measurements(objects: _Objects) -> int:
     return sum(role_of(column) == Role.FEATURE for column in objects.columns if column != SOURCE_COLUMN)
 
 
+def _may_be_gated(objects: _Objects) -> bool:
+    """Whether the name allows that these objects are only the cells that passed a filter."""
+    return sounds_like_a_flag(objects.name) or not _COMPARTMENT.search(objects.name)
+
+
 def _join(kinds: list[_Objects], notes: list[str]) -> list[_Objects]:
     """The cells, then every kind of object of which a cell has one."""
 
     def likeness(objects: _Objects) -> tuple[bool, ...]:
         name = objects.name.lower()
         measured = _n_measurements(objects) > 0 and objects.dataset.n_cells > 0
-        return measured, name == _COMBINED, name in ("cell", "cells"), "cell" in name, "nuc" in name
+        is_subset = any(
+            objects.parent_column(other) and other.dataset.n_cells > 1.25 * objects.dataset.n_cells
+            for other in kinds
+            if 2 * _n_measurements(other) >= _n_measurements(objects)
+        )
+        plain = name in ("cell", "cells")
+        return measured, name == _COMBINED, plain, not is_subset, "cell" in name, "nuc" in name
 
     cells = max(kinds, key=lambda objects: (likeness(objects), _n_measurements(objects)))
     shares_rows = sum(objects.dataset is cells.dataset for objects in kinds) > 1
@@ -258,7 +287,10 @@ def _rows_through(known: _Objects, other: _Objects, notes: list[str]) -> np.ndar
         linked = parents[parents >= 0]
         extra = len(linked) - len(np.unique(linked))
         # Spots and the like, of which a cell has none or many, are counted in its Children columns.
-        if 2 * (rows >= 0).sum() > len(rows) and 5 * extra <= len(linked):
+        # So are the cells that passed a filter, whose gaps would give their class away.
+        if (rows >= 0).sum() > (0.95 if _may_be_gated(other) else 0.5) * len(rows) and 5 * extra <= len(
+            linked
+        ):
             if extra:
                 notes.append(
                     f"Where a cell has several '{other.name}' ({extra:,} more in all), the first is used."

@@ -1,6 +1,7 @@
 """Reading cells: from files, folders and zips to a stored dataset."""
 
 import hashlib
+import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from llp_core.errors import InputError, some_of
 from llp_core.progress import OnProgress, Progress, ignore_progress, part_of
@@ -24,6 +26,16 @@ from llp_core.reading.tables import NoTable, Table
 from llp_core.reading.wells import wells_in_names
 
 _MOST_NOTES = 20
+# Tables of images or of spots, which may be larger than that of the cells beside them.
+_NOT_OF_CELLS = re.compile(r"(?i)(indexfile|load_?data|Population - (spots|foci|puncta))[^/]*$")
+
+
+class _Family(NamedTuple):
+    """Tables that can be stacked. Harmony's populations, and summaries, share columns with the cells."""
+
+    columns: tuple[str, ...]
+    population: str
+    is_summary: bool
 
 
 def read_cells(
@@ -157,25 +169,31 @@ def source_of(file: File) -> Source:
 
 def _cell_tables(tables: list[Table]) -> list[Table]:
     """The largest family of tables with measurements, without the plate maps and summaries beside it."""
-    families: dict[tuple[str, ...], list[Table]] = defaultdict(list)
+    families: dict[_Family, list[Table]] = defaultdict(list)
     for table in tables:
-        families[tuple(table.columns)].append(table)
+        is_summary = "summary" in table.name.rpartition("/")[2].casefold()
+        families[_Family(tuple(table.columns), table.details.get("Population", ""), is_summary)].append(table)
     if len(families) <= 1:
         return tables
     measured, likeness = {}, {}
-    for layout, members in families.items():
+    for family, members in families.items():
         with blaming(members[0].name):
-            measured[layout] = {name.casefold() for name in plan_columns(members[:1]).measurements}
-            is_cells = bool(measured[layout]) and not _has_a_row_a_well(members[0])
-        likeness[layout] = is_cells, sum(table.size for table in members)
+            measured[family] = {name.casefold() for name in plan_columns(members[:1]).measurements}
+            is_cells = bool(measured[family]) and not _has_a_row_a_well(members[0])
+        likeness[family] = (
+            is_cells,
+            not _NOT_OF_CELLS.search(members[0].name),
+            sum(table.size for table in members),
+        )
     main = max(families, key=likeness.__getitem__)
 
-    def belongs(layout: tuple[str, ...]) -> bool:
-        shared = len(measured[layout] & measured[main])
-        return layout == main or (likeness[layout][0] and 2 * shared >= len(measured[main]) and shared > 0)
+    def belongs(family: _Family) -> bool:
+        shared = len(measured[family] & measured[main])
+        alike = (family.population, family.is_summary) == (main.population, main.is_summary)
+        return family == main or (alike and likeness[family][0] and 2 * shared >= max(1, len(measured[main])))
 
-    wanted = set(filter(belongs, families))
-    return [table for table in tables if tuple(table.columns) in wanted]
+    wanted = {table for family in filter(belongs, families) for table in families[family]}
+    return [table for table in tables if table in wanted]
 
 
 def _has_a_row_a_well(table: Table) -> bool:

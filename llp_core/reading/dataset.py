@@ -190,6 +190,10 @@ class Dataset:
         """The distinct values of a column in order of appearance, and which of them each cell has."""
         return _codes(self, self.column(column))
 
+    def values(self, column: str) -> list[str]:
+        """The distinct values of a column, blanks aside."""
+        return [value for value in self.codes(column)[1] if value]
+
     def text(self, column: str) -> pd.Series:
         return self.annotations([column]).column(0).to_pandas().rename(column)
 

@@ -21,6 +21,7 @@ PIECE_CHARACTERS = 2**23
 _SAMPLE_CHARACTERS = 2**18
 _EMPTY_LINE = re.compile(r'\n[ \t,;|"`]*(?=\n)')
 _EMPTY_LINE_OUTSIDE_QUOTES = re.compile(rf'{_EMPTY_LINE.pattern}|("[^"]*")')
+_REMARK = re.compile(r"\n[\t,;]*\n((?!\S*\d)[^\t,;\n ]+ [^\t,;\n]+)[\t,;\n]+$")
 _SUMMARY_LINE = re.compile(rf'(?i)\d*[ \t,;|"]*({SUMMARY_WORDS}):?[ "]*[\t,;|]')
 
 
@@ -70,8 +71,15 @@ class DelimitedTable(Table):
                     yield self._parse(rows, request, is_last), min(1.0, done / max(self.size, 1))
 
     def _only_rows(self, text: str, is_last: bool) -> str:
-        """Without empty lines, the headers of files that were pasted together, and totals at the end."""
+        """Without empty lines, the headers of files pasted together, and closing totals or remarks."""
         text = text if text.endswith("\n") else text + "\n"
+        if (
+            is_last
+            and self._layout.separator in "\t,;"
+            and (remark := _REMARK.search(text, max(0, len(text) - 1000)))
+        ):
+            self.notes += (f"{self.name}: the text '{remark[1][:40]}' below the table is not a cell.",)
+            text = text[: remark.start() + 1]
         if _EMPTY_LINE.search(text):
             text = _EMPTY_LINE_OUTSIDE_QUOTES.sub(r"\1", text)
         if self._layout.preface.count("\n") == 1:

@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import takewhile
 
 from llp_core.reading.numbers import GAPS, looks_numeric
 from llp_core.reading.roles import kind_of
 from llp_core.reading.wells import parse_well
 
-SUMMARY_WORDS = r"(?:grand )?totals?|sum|mean|average|avg|median|sd|std|stdev|sem|cv|min|max"
+SUMMARY_WORDS = r"(?:grand )?totals?|sum|mean|average|avg|median|sd|std|std? ?dev|sem|cv|min|max"
 _GAPS = frozenset(GAPS)
 _ROWS_SEARCHED = 60
 _COLUMNS_SEARCHED = 200
@@ -48,11 +49,13 @@ def find_header(rows: list[list[str]]) -> Header:
     if side_by_side or (len(above) == len(names) and _repeats(names) and sum(map(bool, above)) > 1):
         names = _under_groups(names, above)
     unique = _unique(names)
-    has_units = len(body) > 1 and _holds_units(body[0], body[1])
+    # TrackMate writes two more rows of names above its units.
+    wordy = list(takewhile(lambda row: not any(map(looks_numeric, row)), body[:3]))
+    has_units = 0 < len(wordy) < len(body) and _holds_units(wordy[-1], body[len(wordy)])
     return Header(
         names=unique,
         unnamed=frozenset(new for new, old in zip(unique, names, strict=True) if not old),
-        first_row=rows.index(body[0], at + 1) + 1 if has_units else at + 1,
+        first_row=rows.index(wordy[-1], at + 1) + 1 if has_units else at + 1,
         details={row[0]: row[1] for row in rows[:at] if len(row) > 1 and row[1] and not any(row[2:])},
         objects_side_by_side=side_by_side,
         has_units=has_units,

@@ -8,16 +8,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from llp_core.errors import InputError
-from llp_core.reading.bags import combine, first_cells, same_within_groups
+from llp_core.reading.bags import combine, first_cells
 from llp_core.reading.dataset import TEXT_FILE, Dataset, Landmarks
-from llp_core.reading.limits import MAX_CLASSES
-from llp_core.reading.roles import Role, columns_of_kind, kind_of, plain_name, sounds_like_a_flag, unused_name
+from llp_core.reading.roles import Role, columns_of_kind, kind_of, plain_name, unused_name
+from llp_core.reading.value_roles import label_roles, measurement_roles
 from llp_core.reading.wells import parse_well, well_at, wells_in_names
 from llp_core.storage import replacing
 
-_MOST_NUMBERED_CLASSES = 30
 _MOST_WELLS = 1536
-_IMAGE_FILE = re.compile(r"(?i)\.(tiff?|png|jpe?g|czi|nd2|lif|lsm|oib|vsi)\b")
 
 # For each new column, its distinct values and which of them each cell has.
 NewColumns = dict[str, tuple[np.ndarray, list[str]]]
@@ -25,17 +23,14 @@ NewColumns = dict[str, tuple[np.ndarray, list[str]]]
 
 def interpret(dataset: Dataset, source: str | None) -> Dataset:
     """The dataset with its landmarks, final roles and proposed bags. `source` is the column of file names."""
-    roles = dict(dataset.roles)
-    for name in dataset.record.verbatim:
-        roles[name] = _role_by_values(dataset, name)
-    dataset = _updated(dataset, roles=roles)
+    dataset = _with_titles(_updated(dataset, roles=dataset.roles | label_roles(dataset)))
     marks = _find_landmarks(dataset, source)
     dataset, marks = _with_wells(dataset, marks)
     dataset = _updated(dataset, landmarks=marks)
     bag_columns = _propose_bags(dataset)
     _refuse_summaries(dataset, bag_columns)
     return _updated(
-        dataset, proposed_bag_columns=bag_columns, roles=dataset.roles | _per_image_roles(dataset)
+        dataset, proposed_bag_columns=bag_columns, roles=dataset.roles | measurement_roles(dataset)
     )
 
 
@@ -43,26 +38,19 @@ def _updated(dataset: Dataset, **changes: object) -> Dataset:
     return replace(dataset, record=dataset.record.model_copy(update=changes))
 
 
-def _values(dataset: Dataset, column: str) -> list[str]:
-    return [value for value in dataset.codes(column)[1] if value]
-
-
 def _count_groups(dataset: Dataset, *columns: str | None) -> int:
     return int(combine([dataset.codes(column)[0] for column in columns if column]).max()) + 1
 
 
-def _role_by_values(dataset: Dataset, name: str) -> Role:
-    role = dataset.roles[name]
-    if role == Role.FEATURE and sounds_like_a_flag(name) and len(_values(dataset, name)) == 2:
-        return Role.LABEL
-    if role == Role.LABEL and kind_of(name)[0] == "label":
-        values = _values(dataset, name)
-        if values and all(map(_IMAGE_FILE.search, values)):
-            return Role.METADATA  # ImageJ's "Label" is the name of the image.
-        numbered = all(re.fullmatch(r"\d+(\.0)?", value) for value in values)
-        most = min(_MOST_NUMBERED_CLASSES, max(2, dataset.n_cells // 2)) if numbered else MAX_CLASSES
-        return Role.IDENTIFIER if len(values) > most else role
-    return role
+def _with_titles(dataset: Dataset) -> Dataset:
+    """ImageJ's "Label" is the image's title, followed by the name of the region if there is one."""
+    for name in columns_of_kind(dataset.columns, "label"):
+        if dataset.roles[name] == Role.METADATA:
+            codes, labels = dataset.codes(name)
+            titles = [re.sub(r":\d+(-\d+)+", "", label) for label in labels]
+            if titles != labels:
+                return _add_columns(dataset, {unused_name("Image", dataset.roles): (codes, titles)})
+    return dataset
 
 
 def _first_filled(dataset: Dataset, kind: str) -> str | None:
@@ -73,11 +61,11 @@ def _first_filled(dataset: Dataset, kind: str) -> str | None:
     if kind == "label":
         candidates = [name for name in candidates if dataset.roles[name] == Role.LABEL]
         return next(
-            (name for name in candidates if len(_values(dataset, name)) > 1 and "predict" not in name), None
+            (name for name in candidates if len(dataset.values(name)) > 1 and "predict" not in name), None
         )
     if kind == "well":
-        candidates.sort(key=lambda name: not any(map(parse_well, _values(dataset, name)[:20])))
-    return next((name for name in candidates if _values(dataset, name)), None)
+        candidates.sort(key=lambda name: not any(map(parse_well, dataset.values(name)[:20])))
+    return next((name for name in candidates if dataset.values(name)), None)
 
 
 def _find_landmarks(dataset: Dataset, source: str | None) -> Landmarks:
@@ -162,7 +150,7 @@ def _places_in_names(dataset: Dataset, column: str) -> NewColumns:
 def _column_of_wells(dataset: Dataset) -> str | None:
     for name in dataset.annotation_columns:
         if name not in dataset.numeric and not kind_of(name)[0] and dataset.roles[name] != Role.LABEL:
-            values = _values(dataset, name)
+            values = dataset.values(name)
             if 2 < len(values) <= _MOST_WELLS and all(
                 re.search(r"[A-Za-z]\d\d", v) and parse_well(v) for v in values
             ):
@@ -233,16 +221,3 @@ def _refuse_summaries(dataset: Dataset, bag_columns: list[str]) -> None:
                 f"{dataset.name} has one row for each {word}, not for each cell. Open the per-cell (object) "
                 "results. Proportions and plate maps come in the next step."
             )
-
-
-def _per_image_roles(dataset: Dataset) -> dict[str, Role]:
-    """Numbers that are the same for all cells of an image come from the plate map or from the image."""
-    marks = dataset.landmarks
-    places = (marks.source, marks.plate, marks.well, marks.time, marks.site, marks.image, marks.image_number)
-    codes = [dataset.codes(column)[0] for column in places if column]
-    if not codes or 2 * ((images := combine(codes)).max() + 1) > dataset.n_cells:
-        return {}
-    features = [name for name, role in dataset.roles.items() if role == Role.FEATURE]
-    verbatim = set(dataset.record.verbatim)
-    same = same_within_groups(dataset, features, images)
-    return {name: Role.METADATA if name in verbatim else Role.PER_IMAGE for name in same}

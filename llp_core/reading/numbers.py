@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 GAPS = [
     *("", "-", "--", ".", "?", "NA", "na", "N/A", "n/a", "nan", "NaN", "NAN", "-nan", "<NA>", "\\N"),
     *("null", "Null", "NULL", "None", "none", "nd", "ND", "n.d.", "n.a.", "–", "—"),
+    *("Nan", "Na", "N/a", "Undefined", "undefined"),
     *("#N/A", "#NV", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"),
 ]
 _PLAIN = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
@@ -45,6 +46,8 @@ def parse_numbers(values: pa.Array, decimal_comma: bool = False) -> tuple[np.nda
             pass
     values = pc.utf8_trim_whitespace(pc.utf8_normalize(values, "NFKC"))
     is_gap = pc.is_in(values, pa.array([*GAPS, None]))
+    # A minus may be typographic, or written as accountants do: "(0.5)" or "0.5-".
+    values = pc.replace_substring_regex(values, r"^\((.+)\)$|^(.*\d)-$", r"-\1\2")
     values = pc.replace_substring(values, "−", "-")
     values = pc.replace_substring_regex(values, r"(\d)[ '’](\d{3})| ?%$", r"\1\2")
     comma = (decimal_comma or shows_decimal_mark(values, ",")) and not shows_decimal_mark(values, ".")

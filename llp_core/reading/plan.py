@@ -10,12 +10,20 @@ import pyarrow as pa
 
 from llp_core.reading.header import tidy
 from llp_core.reading.numbers import parse_numbers
-from llp_core.reading.roles import Role, kind_of, plain_name, role_of, sounds_measured, unused_name
+from llp_core.reading.roles import (
+    Role,
+    kind_of,
+    may_be_a_gate,
+    plain_name,
+    role_of,
+    sounds_measured,
+    unused_name,
+)
 from llp_core.reading.tables import Table
 
-# Numbers that repeat may name a bag or a dose, so their spelling is kept too.
+# Numbers that repeat may name a bag, a dose or a gate, so their spelling is kept too.
 # A table of counts has thousands of such columns.
-_MOST_REPEATING_COLUMNS = 64
+MOST_REPEATING_COLUMNS = 64
 _SERIAL_NUMBER = re.compile(r"0\d+|\d{16,}")
 
 
@@ -61,6 +69,7 @@ def _add_columns(plan: Plan, table: Table, as_text: set[str]) -> None:
     )
     is_numeric = words.sum(axis=0) <= (~np.isnan(numbers)).sum(axis=0)
     has_fractions = (np.isfinite(numbers) & (numbers != np.round(numbers))).any(axis=0)
+    is_binary = (np.isnan(numbers) | (numbers == 0) | (numbers == 1)).all(axis=0)
     verbatim, changes = set(), {}
     for at, name in enumerate(names):
         if name in plan.roles:
@@ -68,7 +77,7 @@ def _add_columns(plan: Plan, table: Table, as_text: set[str]) -> None:
         values, role = [row[at] for row in rows], role_of(name)
         if is_numeric[at] and has_fractions[at] and _may_be_measured(name):
             role = Role.FEATURE
-        if role == Role.FEATURE and not is_numeric[at]:
+        if role == Role.FEATURE and (not is_numeric[at] or table.columns[at] in table.categorical):
             role = Role.METADATA
         if role == Role.FEATURE and not has_fractions[at] and _are_serial_numbers(name, values):
             role = Role.IDENTIFIER
@@ -77,9 +86,12 @@ def _add_columns(plan: Plan, table: Table, as_text: set[str]) -> None:
             plan.numeric.append(name)
         if not is_numeric[at] or role not in (Role.FEATURE, Role.PER_IMAGE) or plain_name(name) in as_text:
             verbatim.add(name)
-        elif role == Role.FEATURE and not sounds_measured(name) and _repeat(values, has_fractions[at]):
+        elif role == Role.FEATURE and (
+            (is_binary[at] and may_be_a_gate(name))
+            or (not sounds_measured(name) and _repeat(values, has_fractions[at]))
+        ):
             changes[name] = sum(first != second for first, second in pairwise(values))
-    verbatim.update(sorted(changes, key=changes.__getitem__)[:_MOST_REPEATING_COLUMNS])
+    verbatim.update(sorted(changes, key=changes.__getitem__)[:MOST_REPEATING_COLUMNS])
     plan.verbatim.extend(name for name in names if name in verbatim)
 
 

@@ -71,13 +71,13 @@ def proportions_from_sheet(
     columns: Sequence[str] = (),
     total: str | None = None,
 ) -> Proportions:
-    from llp_core.reading.share_tables import interpret, widened
-    from llp_core.reading.sheets import key_columns_of
+    from llp_core.reading.share_columns import keys_beside_shares, widened
+    from llp_core.reading.share_tables import interpret
 
     if unit is not None and unit not in UNITS:
         raise InputError(f"'{unit}' is no unit of proportions. Choose among {', '.join(UNITS)}.")
     chosen, total = [sheet.column(name) for name in columns], total and sheet.column(total)
-    keys = list(sheet.cell_keys) or key_columns_of(sheet, reserved=[*chosen, total or ""])
+    keys = list(sheet.cell_keys) or keys_beside_shares(sheet, reserved=[*chosen, total or ""])
     if not chosen:
         sheet = widened(sheet, keys)
     rows = sheet.rows(keys)

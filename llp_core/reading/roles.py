@@ -21,6 +21,7 @@ class Role(StrEnum):
 
 
 _TAG = r"(_?(id|name|label|number|num|no|nr|index|idx|code))?"
+_TIME_UNIT = "(h|hrs?|hours|min|s|d|days)"
 _AXIS = "[xyz]"
 _PLACE = "position|pos|coordinates?|coords?|cent(er|re|roid)|cg|global|local|stage|min|max|start|spatial"
 
@@ -34,20 +35,23 @@ _KINDS = {
     "row": [rf"(well_?|plate_?)?row{_TAG}"],
     "column": [rf"(well_?|plate_?)?col(umn)?{_TAG}"],
     "plate": [rf"plate{_TAG}", r"(assay_)?(plate_?)?barcode"],
-    "time": [rf"time_?point{_TAG}", r"time(_(h|hr|hrs|hours|min|s|d|days|id|index))?|day|hours?|t"],
+    "time": [rf"time_?point({_TAG}|_{_TIME_UNIT})", rf"time(_({_TIME_UNIT}|id|index))?|day|hours?|t"],
     "site": [rf"(site|field|fov|fld|tile){_TAG}"],
     "bag": [rf"bag{_TAG}"],
     "cluster": [
         rf"(meta)?clusters?{_TAG}",
-        rf"\w+(?<!per)(?<!_in)(?<!_to)_clusters?{_TAG}|(leiden|louvain|phenograph|kmeans|flowsom)\w*",
+        rf"\w+(?<!per)(?<!_in)(?<!_to)_clusters?{_TAG}|(leiden|louvain|phenograph|kmeans|flowsom|\w+_snn_res)\w*",
     ],
     "sample": [
-        rf"(sample|specimen|slide|section|core|tma_core){_TAG}",
+        rf"(sample|library|specimen|slide|section|core|tma_core){_TAG}",
         rf"(patient|donor|animal|mouse){_TAG}",
     ],
     "region": [rf"(parent|region){_TAG}"],
     "image_number": [r"image_?number"],
-    "image": [rf"(image|img){_TAG}", r"(image_?|source_?)?file(_?name)?|image_(location|path)"],
+    "image": [
+        rf"(image|img){_TAG}",
+        r"((image|img|source)_?)?(file(_?name|_?path)?|fname)|(image|img)_(location|path)",
+    ],
     "object_number": [
         r"object_?(number|no|id)",
         r"cell_?(id|number|no|index|label)|id",
@@ -57,7 +61,7 @@ _KINDS = {
     "label": [
         rf"(true|truth|ground_?truth|gt|known|manual)(_?(class|label|type|phenotype|state|cell_?type))?{_TAG}",
         rf"(cell_?)?(class|classification|labels?|phenotype|type|annotation|diagnosis|category){_TAG}",
-        rf"(cell_?)?(cycle_?)?(phase|state|stage)|target|outcome|\w+_(class|label|phenotype){_TAG}",
+        rf"(cell_?)?(cycle_?)?(phase|state|stage)|population|target|outcome|\w+_(class|labels?|phenotype){_TAG}",
         r"y_?(true|pred)",
     ],
     **{
@@ -93,15 +97,16 @@ _LIKELY_NOT_FEATURES = [
     (
         Role.IDENTIFIER,
         r"(^|_)((object|cell|track|o|u|uu|gu)?id|idx)(_wv\d+)?$|^id_|^(unnamed|index_level|level)_\d+$|trackobjects_(label|parent)"
-        rf"|^(index|no|nr|number|name|key|obs_names?|(cell|obj|object|roi|track|event|particle|mask){_TAG})$",
+        rf"|^(index|identifier|no|nr|number|name|key|obs_names?|(cell|obj|object|roi|track|event|particle|mask){_TAG})$",
     ),
     (
         Role.POSITION,
         rf"^(z|[xy]m|b[xy]|feret[xy]|bbox|bounding_box|coords|position|pos|top|left)$"
-        rf"|(^|_)(bbox|coords?|cent(er|re)_of_(mass|the_object))_(\d|{_AXIS})$"
+        rf"|(^|_)(bbox|coords?|cent(er|re)_of_(mass|the_object)|object_cent(er|re))_(\d|{_AXIS})$"
         r"|(^|_)(centroid|cent(er|re)|min|max)_?(row|col|column)$"
         rf"|(^|_)(({_PLACE})_?{_AXIS}|{_AXIS}_?({_PLACE}|mm|[uμn]m|px|pixels?))(_|$)"
-        r"|(^|_)centroid(_(local|weighted))*(_\d)*$|(left|top|right|bottom)_border"
+        rf"|^sum_{_AXIS}$|(_times|box|box_end)_{_AXIS}$|kalman"
+        r"|(^|_)(?<!_to_)centroid(_(local|weighted))*(_\d)*$|(left|top|right|bottom)_border"
         r"|^(x_)?(umap|t_?sne)_?[\dxy]$",
     ),
     (
@@ -110,13 +115,17 @@ _LIKELY_NOT_FEATURES = [
         rf"|treatment|compound|drug|condition|cell_?line|subject|split|set|fold_?\d*|date|status|notes?|comments?|remarks?){_TAG}$"
         r"|^(dose|conc|concentration)(_[numμ]m|_[numμ]g_ml)?$|time_?stamp|^(position|acquisition)_t(ime)?$",
     ),
-    (Role.LABEL, r"^(predicted|prediction|(morphology_)?probability_|class_|label_)|(^|_)classify_"),
+    (
+        Role.LABEL,
+        r"^(predicted|prediction|(morphology_)?probability_|class_|label_)|(^|_)classify_|regression_a_b",
+    ),
 ]
 _NEVER, _LIKELY = (
     [(role, re.compile(pattern)) for role, pattern in rules]
     for rules in (_NEVER_FEATURES, _LIKELY_NOT_FEATURES)
 )
 _MEASUREMENT_WORD = re.compile(r"area|intensity|mean|median|perimeter|length|radius|diameter")
+_COUNT_WORD = re.compile(r"count|number|euler|spots|foci|puncta|holes|neighbo|per_cell|(^|_)(n|num|nb)_")
 _FLAG = re.compile(
     r"^(is|has)_|(^|_)(positive|negative|pos|neg|gate|gated|infected|class|classification)(_|$)|(^|_)selected$"
 )
@@ -177,7 +186,13 @@ def sounds_measured(name: str) -> bool:
 
 def sounds_like_a_flag(name: str) -> bool:
     """Whether a column of this name is a label, if it holds two values only."""
-    return name.endswith(("+", "-")) or _FLAG.search(plain_name(name)) is not None
+    words = plain_name(re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", name))
+    return name.endswith(("+", "-")) or _FLAG.search(words) is not None
+
+
+def may_be_a_gate(name: str) -> bool:
+    """Whether 0 and 1 would mean no and yes in this column, and not a count of spots or holes."""
+    return sounds_like_a_flag(name) or not (is_measurement(name) or _COUNT_WORD.search(plain_name(name)))
 
 
 def unused_name(name: str, taken: Container[str]) -> str:

@@ -1,6 +1,5 @@
-"""What a sheet says of each bag's classes: which columns are shares, in what unit, and if they add up."""
+"""What a sheet says of each bag's classes: the shares, their unit, and whether they add up."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +9,14 @@ from llp_core.errors import InputError, some_of
 from llp_core.reading.keys import key_of
 from llp_core.reading.labels import OTHER
 from llp_core.reading.limits import MAX_CLASSES, refuse_above
-from llp_core.reading.roles import Role, columns_of_kind, kind_of, plain_name, role_of
+from llp_core.reading.roles import columns_of_kind
+from llp_core.reading.share_columns import (
+    distinct_names,
+    found_columns,
+    likely_classes,
+    numbers_classes,
+    totals_among,
+)
 from llp_core.reading.share_values import (
     WHOLES,
     ShareColumn,
@@ -22,8 +28,6 @@ from llp_core.reading.share_values import (
     unit_of,
 )
 from llp_core.reading.sheets import Sheet, holds_words
-
-_POPULATION = re.compile(r"(?i)number of objects|\| count")
 
 
 @dataclass(frozen=True)
@@ -39,45 +43,15 @@ class ShareTable:
     notes: tuple[str, ...] = ()
 
 
-def widened(sheet: Sheet, keys: list[str]) -> Sheet:
-    """A sheet with a row for each bag and class, as one with a column a class. Others stay as they are."""
-    labels = [name for name in columns_of_kind(list(sheet.columns), "label") if name not in keys]
-    values = [
-        name for name in sheet.columns if name not in keys + labels and not holds_words(sheet.columns[name])
-    ]
-    bags = sheet.identities(keys)
-    if not labels or len(values) != 1:
-        return sheet
-    pairs = sheet.identities([*keys, labels[0]])
-    if len(set(bags)) == len(bags) or len(set(pairs)) < len(pairs):
-        return sheet
-    suffix = " %" if share_column(sheet, values[0]).says_percent else ""
-    spelled = dict(zip(bags, sheet.rows(keys), strict=True))
-    columns = {key: [row[at] for row in spelled.values()] for at, key in enumerate(keys)}
-    given = dict(zip(pairs, sheet.columns[values[0]], strict=True))
-    for name in _distinct(sheet.columns[labels[0]]):
-        columns[name + suffix] = [given.get((*bag, key_of(name)), "0") for bag in spelled]
-    return replace(sheet, columns=columns)
-
-
-def _distinct(names: list[str]) -> list[str]:
-    first: dict[str, str] = {}
-    for name in filter(None, names):
-        first.setdefault(key_of(name), name)
-    return list(first.values())
-
-
 def interpret(
     sheet: Sheet, keys: list[str], bags: list[str], unit: str | None, chosen: Sequence[str], total: str | None
 ) -> ShareTable:
     """`bags` names the rows, for messages. What the user has not `chosen` is told from the sheet."""
     others = [name for name in sheet.columns if name not in keys and name != total]
-    names = list(chosen) or [name for name in others if _may_be_a_class(sheet, name, others)]
-    if not names and _all_hold_shares(sheet, others):
-        names = others
+    names = list(chosen) or likely_classes(sheet, others)
     numeric = [name for name in names if not holds_words(sheet.columns[name])]
     words = [name for name in chosen or others if any(sheet.columns[name])]
-    has_numbers = any(any(sheet.columns[name]) for name in numeric) and not _numbers_classes(sheet, names)
+    has_numbers = any(any(sheet.columns[name]) for name in numeric) and not numbers_classes(sheet, names)
     if unit == "class" or not (has_numbers or (unit and chosen)):
         named = columns_of_kind(words, "label")[:1] or [
             n for n in words if holds_words(sheet.columns[n]) or chosen
@@ -91,9 +65,9 @@ def interpret(
             "with the share of cells in that class."
         )
     every = [share_column(sheet, name) for name in others if not holds_words(sheet.columns[name])]
-    totals = [column for column in every if column.says_total]
+    totals = totals_among(every)
     whole = share_column(sheet, total) if total else None
-    columns = [share_column(sheet, name) for name in chosen] or _found_columns(sheet, every, numeric)
+    columns = [share_column(sheet, name) for name in chosen] or found_columns(sheet, every, numeric)
     refuse_above(MAX_CLASSES, len(columns), "classes", sheet.name, "Choose the columns that are classes.")
     for column in columns:
         if column.unreadable.any():
@@ -114,76 +88,6 @@ def interpret(
         note = f"No cells were counted in {some_of(names)}, so their shares are unknown."
         table = replace(table, notes=(*table.notes, note))
     return table
-
-
-def _may_be_a_class(sheet: Sheet, name: str, others: list[str]) -> bool:
-    """Classes are named freely, so only an unmistakable position, identifier or dose is ruled out."""
-    plain, role = plain_name(name), role_of(name)
-    if role in (Role.FEATURE, Role.LABEL) or kind_of(name) == ("cluster", 1):
-        return True
-    if len(plain) == 1 or plain == "pos":  # Positions in a cell table, but classes here.
-        return True
-    column = share_column(sheet, name)
-    names_objects = role == Role.IDENTIFIER or kind_of(name)[0] == "region"
-    if names_objects and not column.is_whole:  # "Parent" may number an object, but never as 0.4.
-        return True
-    return column.says_share or (plain.startswith("unnamed") and len(others) == 1)
-
-
-def _all_hold_shares(sheet: Sheet, names: list[str]) -> bool:
-    """Whether the values alone show these columns to be classes, whatever they are called."""
-    if not names or any(holds_words(sheet.columns[name]) for name in names):
-        return False
-    columns = [share_column(sheet, name) for name in names]
-    return _within_one(columns) or bool(unit_by_sums(columns))
-
-
-def _within_one(columns: list[ShareColumn]) -> bool:
-    return not any((column.values > 1).any() for column in columns)
-
-
-def _numbers_classes(sheet: Sheet, names: list[str]) -> bool:
-    """A lone column called "class" or "label" with 0, 1, 2 names classes, and gives no percentages."""
-    if len(names) != 1 or kind_of(names[0])[0] != "label":
-        return False
-    column = share_column(sheet, names[0])
-    return column.is_whole and not (column.values > max(9, len(set(column.written)))).any()
-
-
-def _found_columns(sheet: Sheet, every: list[ShareColumn], likely: list[str]) -> list[ShareColumn]:
-    columns = [column for column in every if column.name in likely]
-    columns = _class_columns([column for column in columns if not column.says_total] or columns)
-    # A fraction beside a count of 100 cells adds up to about 100 too, but is no percentage.
-    units = ["fraction"] if columns and _within_one(columns) else list(WHOLES)
-    # A class may be called "split" or "position" too.
-    if len(every) > len(columns) and not unit_by_sums(columns) and unit_by_sums(every) in units:
-        return every
-    if len(columns) > 1 and any(_POPULATION.search(column.name) for column in columns):
-        raise InputError(
-            f"{sheet.name} counts populations that may lie within one another "
-            f"({some_of([column.name for column in columns])}). Choose the column of positive cells, "
-            "and the total that it is out of."
-        )
-    return columns
-
-
-def _class_columns(columns: list[ShareColumn]) -> list[ShareColumn]:
-    """Leave out the counts and measurements that stand beside the shares."""
-    if len(columns) == 1:
-        return columns
-    uncounted = [column for column in columns if not column.says_count]
-    marked = [column for column in columns if column.says_share]
-    small = [column for column in uncounted if np.mean(column.values > 1) < 0.5]
-    filled = [column for column in uncounted if not np.isnan(column.values).all()]
-    for subset in (uncounted, filled, marked, small):
-        if len(subset) > 1 and unit_by_sums(subset):
-            return subset
-    if marked:
-        return marked
-    counts = [column for column in columns if column.says_count]
-    if counts and not any(np.nanmax(column.values, initial=0) <= 100 for column in uncounted):
-        return counts
-    return uncounted or counts
 
 
 def _are_counts(columns: list[ShareColumn], total: ShareColumn | None, sheet: Sheet) -> bool:
@@ -213,15 +117,15 @@ def _are_counts(columns: list[ShareColumn], total: ShareColumn | None, sheet: Sh
 
 def _class_names(columns: list[ShareColumn], sheet: Sheet, remainder: bool) -> list[str]:
     names = [class_name_of(column.name) for column in columns]
-    if len(_distinct(names)) < len(names):
+    if len(distinct_names(names)) < len(names):
         names = [column.name for column in columns]
-    if len(_distinct(names)) < len(names) or any(f"{name} (2)" in names for name in names):
+    if len(distinct_names(names)) < len(names) or any(f"{name} (2)" in names for name in names):
         raise InputError(f"{sheet.name} has two classes of the same name: {some_of(names)}. Rename one.")
     return [*names, "rest" if OTHER in map(key_of, names) else OTHER] if remainder else names
 
 
 def _pure_bags(sheet: Sheet, column: str) -> ShareTable:
-    classes = _distinct(sheet.columns[column])
+    classes = distinct_names(sheet.columns[column])
     refuse_above(
         MAX_CLASSES, len(classes), f"classes in '{column}'", sheet.name, "Choose a column of classes."
     )

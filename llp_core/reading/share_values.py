@@ -84,10 +84,11 @@ def share_column(sheet: Sheet, name: str) -> ShareColumn:
         else:
             ends += [text, text]
         spread.append(bool(around))
-    # No share is in the thousands, so "12,345" has a decimal comma unless it is a count.
-    first, second = (
-        numbers_of(ends, decimal_comma=not _COUNT_HEADER.search(plain_name(name))).reshape(-1, 2).T
-    )
+    # No share is in the thousands, and no count has decimals: that tells what "12,345" and "1.250" are.
+    counted = _COUNT_HEADER.search(plain_name(name))
+    if counted and all(re.fullmatch(r"\d*|[1-9]\d{0,2}(\.\d{3})+", text) for text in ends):
+        ends = [text.replace(".", "") for text in ends]
+    first, second = numbers_of(ends, decimal_comma=not counted).reshape(-1, 2).T
     first = np.where(np.isinf(first), np.nan, first)
     with np.errstate(invalid="ignore"):
         low = np.where(spread, first - second, np.minimum(first, second))
@@ -99,12 +100,15 @@ def rounding_allowance(n_classes: int) -> float:
     return max(0.02, 0.005 * n_classes) + 1e-9
 
 
-def unit_by_sums(columns: list[ShareColumn]) -> Unit | None:
-    """The unit in which at least half of the fully filled rows add up to a whole."""
+def unit_by_sums(columns: list[ShareColumn], least: float = 0.5) -> Unit | None:
+    """The unit in which at least this share of the fully filled rows adds up to a whole."""
     sums = np.sum([column.values for column in columns], axis=0)
     sums = sums[~np.isnan(sums) & (sums != 0)]
     for unit in ("fraction", "percent"):
-        if len(sums) and np.mean(np.abs(sums / WHOLES[unit] - 1) <= rounding_allowance(len(columns))) >= 0.5:
+        if (
+            len(sums)
+            and np.mean(np.abs(sums / WHOLES[unit] - 1) <= rounding_allowance(len(columns))) >= least
+        ):
             return unit
     return None
 
@@ -129,6 +133,9 @@ def unit_of(columns: list[ShareColumn], sheet: Sheet, bag_names: list[str]) -> U
     if any(column.says_percent for column in columns):
         if sheet.from_workbook and small.any() and not large.any():
             raise doubt(small, "and Excel stores a cell that shows 30 % as 0.3")
+        sure = signed.any() or any(re.search(r"%|Freq\. of", column.name) for column in columns)
+        if not sure and small.any() and not large.any():
+            raise doubt(small, "and no value is above 1, though the header speaks of percent")
         return "percent"
     if not large.any():
         return "fraction"

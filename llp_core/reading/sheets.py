@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import accumulate, combinations, zip_longest
 from pathlib import Path
 
 from llp_core.errors import InputError, some_of
@@ -104,6 +104,7 @@ def _sheet(rows: list[list[str]], name: str) -> Sheet:
     first = next(row for row in rows if any(row))
     if len(first) == 2 and parse_well(first[0]) and re.match(r"[.,]?\d", first[1]):
         rows = [["Well", "Value"], *rows]  # Two columns, copied without their names.
+    rows = _wells_downwards(rows)
     header = find_header(rows)
     width = len(header.names)
     body = [row for row in rows[header.first_row :] if any(row)]
@@ -130,7 +131,29 @@ def _sheet(rows: list[list[str]], name: str) -> Sheet:
         columns = _with_percent_signs(
             columns, dict(zip(header.names, rows[header.first_row - 1], strict=False))
         )
-    return Sheet(name, _with_well_column(columns), notes=tuple(notes))
+    return Sheet(name, _with_plates_filled(_with_well_column(columns)), notes=tuple(notes))
+
+
+def _wells_downwards(rows: list[list[str]]) -> list[list[str]]:
+    """A table with a column a well is turned on its side. G1 and G2 are classes, but A01 is a well."""
+    filled = [row for row in rows if any(row)]
+    names = [name for name in filled[0][1:] if name]
+    across = len(names) > 1 and all(map(parse_well, names)) and re.search(r"\d\d", " ".join(names))
+    if (
+        not across
+        or any(parse_well(row[0]) for row in filled)
+        or kind_of(filled[0][0])[0] not in ("", "well", "label")
+    ):
+        return rows
+    return [list(row) for row in zip_longest(["Well", *filled[0][1:]], *filled[1:], fillvalue="")]
+
+
+def _with_plates_filled(columns: dict[str, list[str]]) -> dict[str, list[str]]:
+    """People name a plate in its first row only, and so does a merged cell that is saved as CSV."""
+    for name, plates in columns.items():
+        if kind_of(name) == ("plate", 0):
+            columns[name] = list(accumulate(plates, lambda above, plate: plate or above))
+    return columns
 
 
 def _summary_word(body: list[list[str]]) -> str | None:
@@ -140,7 +163,8 @@ def _summary_word(body: list[list[str]]) -> str | None:
 
 
 def _with_percent_signs(columns: dict[str, list[str]], units: dict[str, str]) -> dict[str, list[str]]:
-    return {f"{name} %" if "%" in units.get(name, "") else name: values for name, values in columns.items()}
+    signed = {name for name, unit in units.items() if "%" in unit and "%" not in name}
+    return {f"{name} %" if name in signed else name: values for name, values in columns.items()}
 
 
 def _with_well_column(columns: dict[str, list[str]]) -> dict[str, list[str]]:

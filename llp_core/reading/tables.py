@@ -35,6 +35,7 @@ class Table(ABC):
     size: int
     notes: tuple[str, ...] = ()
     details: Mapping[str, str] = {}
+    categorical: frozenset[str] = frozenset()
     decimal_comma = False
     objects_side_by_side = False
 
@@ -54,6 +55,11 @@ class Table(ABC):
 @lru_cache(maxsize=8)
 def _matching(columns: tuple[str, ...], pattern: re.Pattern[str]) -> list[str]:
     return [column for column in columns if pattern.match(column)]
+
+
+def categorical_columns(schema: pa.Schema) -> frozenset[str]:
+    """Those whose numbers name groups, as pandas and R mark them."""
+    return frozenset(field.name for field in schema if pa.types.is_dictionary(field.type))
 
 
 def as_text(column: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:

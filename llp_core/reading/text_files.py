@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
 from io import TextIOWrapper
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -15,9 +16,8 @@ from llp_core.errors import InputError
 from llp_core.reading.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS, refuse_above
 
 UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_BLOCK_BYTES = 2**18
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_BLOCK_BYTES = 2**17
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"GIF8")
 
 # CellProfiler writes its whole pipeline into one field.
@@ -34,28 +34,21 @@ def open_text(path: Path, encoding: str) -> TextIO:
 
 def encoding_of(path: Path, name: str) -> str:
     """Judged on the first stretch that is not ASCII, since the first "µ" may be far down."""
+    import chardet
+
     with open_bytes(path) as stream:
         start = stream.read(512)
-        if start.startswith(_PICTURES):
-            raise InputError(
-                f"{name} is a picture, not a table. Measure the cells first, for example with CellProfiler, "
-                "and open the table that it writes."
-            )
-        if start.startswith(b"%PDF") or (start.count(b"\0") > 8 and not start.startswith(_UTF16_MARKS)):
-            raise InputError(f"{name} is not a text table. Save the table as 'CSV UTF-8' and open that.")
         stream.seek(0)
-        block = next(
-            (block for block in iter(partial(stream.read, _BLOCK_BYTES), b"") if not block.isascii()), b""
+        block = next(filterfalse(bytes.isascii, iter(partial(stream.read, _BLOCK_BYTES), b"")), b"")
+    if start.startswith(_PICTURES):
+        raise InputError(
+            f"{name} is a picture, not a table. Measure the cells first, for example with CellProfiler, "
+            "and open the table that it writes."
         )
-    if not block:
-        return "utf_8"
-    from charset_normalizer import from_bytes
-
-    whole_characters = block.rstrip(bytes(range(128, 256))) if len(block) == _BLOCK_BYTES else block
-    # A table has too few words to rank encodings by language, so the strictest that fits is taken.
-    matches = from_bytes(whole_characters, cp_isolation=_ENCODINGS, threshold=100)
-    fitting = [encoding for match in matches for encoding in match.could_be_from_charset]
-    return min(fitting, key=_ENCODINGS.index).replace("utf_8", "utf_8_sig")
+    encoding = chardet.detect(block, include_encodings=_ENCODINGS)["encoding"]
+    if not encoding or start.startswith(b"%PDF") or (not block and start.count(b"\0") > 8):
+        raise InputError(f"{name} is not a text table. Save the table as 'CSV UTF-8' and open that.")
+    return encoding
 
 
 def separator_of(lines: list[str], name: str) -> str:
@@ -66,7 +59,9 @@ def separator_of(lines: list[str], name: str) -> str:
         refuse_above(MAX_COLUMNS, max(widths, default=0), "columns", name, "Export fewer measurements.")
         return max(widths.values(), default=0)
 
-    return max("\t;,|", key=lines_alike)
+    # Names have spaces in them, so a space separates only where nothing else does.
+    best = max("\t;,|", key=lines_alike)
+    return best if lines_alike(best) or lines_alike(" ") < 2 else " "
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Any:

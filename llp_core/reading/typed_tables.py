@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from llp_core.errors import InputError
 from llp_core.reading.limits import MAX_COLUMNS, refuse_above
 from llp_core.reading.roles import unused_name
-from llp_core.reading.tables import VALUES_PER_PIECE, Request, Table, text_rows
+from llp_core.reading.tables import VALUES_PER_PIECE, Request, Table, categorical_columns, text_rows
 
 _SAMPLE_ROWS = 30
 
@@ -31,6 +31,7 @@ class ParquetTable(Table):
             field.name for field in schema if pa.types.is_nested(field.type) or field.type == pa.binary()
         ]
         self.columns = [column for column in schema.names if column not in nested]
+        self.categorical = categorical_columns(schema)
         if nested:
             self.notes = (f"{name}: columns of lists or pictures were not read ({', '.join(nested[:5])}).",)
 
@@ -132,6 +133,7 @@ class AnnDataTable(Table):
             observations = observations.assign(spatial_x=x, spatial_y=y)
         observations = observations.reset_index(names=unused_name("obs_name", observations.columns))
         self._observations = pa.Table.from_pandas(observations, preserve_index=False)
+        self.categorical = categorical_columns(self._observations.schema)
         columns = dict.fromkeys(self._observations.column_names)
         for variable in data.var_names if has_matrix else []:
             columns[unused_name(str(variable), columns)] = None

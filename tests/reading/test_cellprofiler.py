@@ -46,12 +46,38 @@ def test_two_folders_with_image_number_1_are_two_images(write, read, prefixes):
     assert cells.dataset.numbers("Nuclei_AreaShape_Area").tolist() == [10, 20, 11, 21]
 
 
+def test_files_that_were_renamed_at_their_ends(write, read):
+    for ending, well in (("_day1", "A01"), (" (2)", "B02")):
+        for path in write_site(write, "MyExpt_", well):
+            path.rename(path.with_stem(path.stem + ending))
+    dataset = read()
+    assert sorted(dataset.text("Metadata_Well")) == ["A01", "A01", "B02", "B02"]
+    assert dataset.matrix(AREAS)[:].tolist() == [[100, 10, 90], [200, 20, 180]] * 2
+
+
+def test_a_plain_well_column_of_the_image_table_is_kept(write, read):
+    write("Image.csv", "ImageNumber,Count_Nuclei,Well\n1,2,C03\n")
+    write("Nuclei.csv", NUCLEI)
+    assert select(read(), Selection()).bag_names == ["C03"]
+
+
 def test_nuclei_only_with_an_image_that_has_none(write, read):
     write("Image.csv", "ImageNumber,Count_Nuclei,Metadata_Well\n1,2,A01\n2,0,A02\n3,1,A03\n")
     write("Nuclei.csv", NUCLEI + "3,1,30\n")
     dataset = read()
     assert dataset.text("Metadata_Well").tolist() == ["A01", "A01", "A03"]
     assert dataset.numbers("AreaShape_Area").tolist() == [20, 10, 30]
+
+
+@pytest.mark.parametrize(("name", "passed"), [("PositiveCells", 4), ("Infected", 7), ("InfectedCells", 7)])
+def test_cells_that_passed_a_filter_are_neither_all_cells_nor_a_compartment(write, read, name, passed):
+    write("Image.csv", IMAGE.format(well="A01"))
+    nuclei = "".join(f"1,{n},{n * 7},{int(n <= passed)}\n" for n in range(1, 11))
+    write("Nuclei.csv", f"ImageNumber,ObjectNumber,AreaShape_Area,Children_{name}_Count\n{nuclei}")
+    filtered = "".join(f"1,{n},{n * 7},{n}\n" for n in range(1, passed + 1))
+    write(f"{name}.csv", f"ImageNumber,ObjectNumber,AreaShape_Area,Parent_Nuclei\n{filtered}")
+    cells = select(read(), Selection())
+    assert (cells.dataset.n_cells, cells.features) == (10, ["AreaShape_Area"])
 
 
 def test_spots_neither_multiply_cells_nor_pair_by_number(write, read):

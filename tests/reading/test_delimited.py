@@ -35,6 +35,11 @@ AS_SAVED = {
     "stray spaces": CLEAN.replace(",", " , ").encode(),
     "spellings of a well": CLEAN.replace("A01,20", "a1,20").encode(),
     "typographic minus": CLEAN.replace("-", "−").encode(),
+    "minus as brackets": CLEAN.replace("-0.5", "(0.5)").encode(),
+    "trailing minus": EUROPEAN.replace("-0,5", "0,5-").encode(),
+    "spaces, as R writes": CLEAN.replace("area µm²", '"area µm²"').replace(",", " ").encode(),
+    "three rows of names": f"{HEADER}\nWell,Area,Mean\nWell,A,M\n,(µm²),\n{BODY}".encode(),
+    "a remark below": f"{CLEAN},,\nCounted on 3 May,,\n".encode(),
     "totals": f"{CLEAN}Total,1273.625,2\n".encode(),
     "pasted together": CLEAN.replace("B02,7", f"{HEADER}\nB02,7").encode(),
     "no last line end": CLEAN.strip().encode(),
@@ -81,7 +86,7 @@ def test_nan_inf_and_spreadsheet_errors_leave_a_column_numeric(cells_of):
 
 def test_surprises_far_down_a_streamed_file(write, read, monkeypatch):
     monkeypatch.setattr(delimited, "PIECE_CHARACTERS", 2000)
-    rows = [["A01", str(n), "", str(n), "", "x"] for n in range(1500)]
+    rows = [["A01", str(n * 7 % 50), "", str(n * 3 % 50), "", "x"] for n in range(1500)]
     rows[900][1], rows[1000][2], rows[1001][2], rows[1100][3] = "0.5", "4", "5", "error"
     rows[1200][4], rows[1300][5], rows[1301][5] = "10 µM", '"two\nlines"', "nan"
     text = "well,whole,late,dirty,area_note,text\n" + "".join(",".join(row) + "\n" for row in rows)
@@ -118,6 +123,7 @@ def test_row_names_without_a_header_as_r_writes_them(cells_of):
         (CLEAN + "B02,1", "cut off"),
         (CLEAN + "B02,1,2,3\nB02,1,2\n", "'B02,1,2,3' has 4 values"),
         (b"\x89PNG\r\n\x1a\n" + bytes(50), "a picture"),
+        (bytes(range(256)) * 4, "not a text table"),
         (b"PAR1" + bytes(50), "damaged"),
         (b"SQLite format 3\0" + bytes(500), "damaged"),
         (b"PK\3\4" + bytes(50), "damaged"),

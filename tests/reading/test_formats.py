@@ -53,6 +53,19 @@ def test_every_format_gives_the_same_cells(tmp_path, read, name):
     np.testing.assert_array_equal(dataset.matrix(["a", "b"])[:], TABLE[["a", "b"]])
 
 
+def test_numbered_categories_are_no_features(tmp_path, read):
+    write_anndata(TABLE.assign(a=pd.Categorical([3, 7, 7, 2])), tmp_path / "cells.h5ad")
+    assert receipt(read(tmp_path / "cells.h5ad"))[1] == ["b"]
+
+
+def test_a_summary_with_the_cells_columns_is_not_stacked_under_them(write, read):
+    write("x_Single_Target_Data.csv", TABLE.to_csv(index=False))
+    write("x_Summary_by_FOV.csv", TABLE[:3].to_csv(index=False))
+    dataset = read()
+    assert receipt(dataset)[0] == {"A01": 2, "B02": 2}
+    assert "x_Summary_by_FOV.csv" in dataset.notes[0]
+
+
 def test_harmony(write, read):
     rows = "".join(
         f"3\t{column}\t0\t1\t{n}\t{n * 9}\t[1,2,3,4]\t{column * 6}\t{n * column}\t\n"
@@ -65,6 +78,11 @@ def test_harmony(write, read):
         "Objects_Population - Nuclei.txt", f"Database Name\tlab\nPlate Name\t007\n\n[Data]\n{names}\n{rows}"
     )
     write("PlateResults.txt", "Plate Name\t007\n\n[Data]\nRow\tColumn\tNuclei - Area\n3\t3\t1.5\n3\t4\t2.5\n")
+    write(
+        "Objects_Population - Spots.txt",
+        f"Population\tSpots\n[Data]\n{names.replace('Nuclei', 'Spots')}\n{rows * 9}",
+    )
+    write("indexfile.txt", "Row\tColumn\tField\tImageSizeX\n" + "3\t3\t1\t1080\n" * 500)
     dataset = read()
     assert receipt(dataset) == ({"C03": 2, "C04": 2}, ["Nuclei - Area"])
     assert dataset.text(dataset.landmarks.plate).tolist() == ["007"] * 4

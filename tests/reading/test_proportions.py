@@ -34,6 +34,7 @@ SAME_SHARES = {
     "one blank is the rest": ("well,dead,alive\nA01,,0.75\nA02,0.8,", "fraction"),
     "a class named like an identifier": ("well,dead,Parent\nA01,,0.75\nA02,0.8,", "fraction"),
     "decimal commas": ("Shares\n\nWell ;dead;alive\nA01;0,25;0,75\n;;\nA02;0,800;0,200", "fraction"),
+    "spaces": ("well dead\nA01 0.25\nA02 0.8", "fraction"),
     "percent by sums": ("well,dead,alive\nA01,25,75\nA02,80,20", "percent"),
     "percent by values": ("well,dead\nA01,25\nA02,80", "percent"),
     "percent signs": ("well\tdead\nA01\t25 %\nA02\t80%", "percent"),
@@ -54,6 +55,22 @@ SAME_SHARES = {
     "grid": ("dead,1,2,3\nA,0.25,0.8,\nB,,,", "fraction"),
     "stacked grids": ("dead\n,1,2\nA,25,80\n\nalive\n,1,2\nA,75,20", "percent"),
     "Harmony": ("Plate Name\tx\n\n[Data]\nRow\tColumn\tPlane\tdead %\n1\t1\t1\t25\n1\t2\t1\t80", "percent"),
+    "Harmony's conditions and seeded cells": (
+        "Row\tColumn\tNuclei - Number of Objects\tArea - CV % per Well\t"
+        "dead\talive\tHeight [µm]\tCO2\tCell Count\n"
+        "1\t1\t40\t31.5\t0.25\t0.75\t0\t0\t0\n1\t2\t50\t28\t0.8\t0.2\t0\t0\t0",
+        "fraction",
+    ),
+    "beside their sum": ("well,dead %,alive %,Total %\nA01,25,75,100\nA02,80,20,100", "percent"),
+    "beside a dose of any name": ("well,virus,dead,alive\nA01,0.5,0.25,0.75\nA02,1,0.8,0.2", "fraction"),
+    "beside their scatter": ("well,dead,SD\nA01,0.25,0.02\nA02,0.8,0.04\nStdDev,0.39,", "fraction"),
+    "thousands points": ("well;dead;total\nA01;250;1.000\nA02;400;500", "count"),
+    "a count a class": ("well,population,n\nA01,dead,25\nA01,alive,75\nA02,dead,40\nA02,alive,10", "count"),
+    "a count and a share a class": (
+        "well,class,n,share\nA01,dead,1,0.25\nA01,alive,3,0.75\nA02,dead,4,0.8\nA02,alive,1,0.2",
+        "fraction",
+    ),
+    "a column a well": ("class,A01,A02\ndead,0.25,0.8\nalive,0.75,0.2", "fraction"),
     "FlowJo": (
         ",Live | Count,Cells/dead | Freq. of Parent\n"
         "x_A01.fcs,900,25.0 %\nx_A02.fcs,800,80.0 %\nMean,850,52.5 %",
@@ -78,6 +95,8 @@ def test_tables_as_labs_keep_them(shares_of, cells_of, text, unit):
         ("well,a\nA01,0.2\nA02,-0.1", "-0.1 for A02, outside"),
         ("well,a %\nA01,20\nA02,130", "130 for A02, outside"),
         ("well,a\nA01,0.2\nA02,1.2\nA03,0.5", "1.2 for A02.*unit"),
+        ("well,Percentage dead\nA01,0.2\nA02,0.7", "0.2 for A01.*unit"),
+        ("well,a,b,c,d\nA01,0.2,0.8,0.6,0.4\nA02,0.5,0.5,0.1,0.9", "choose one"),
         ("well,a\nA01,20 %\nA02,0.5", "0.5 for A02.*unit"),
         ("well,a,b,c\nA01,0.2,0.3,0.5\nA02,0.5,,", "A02 has 2 blank"),
         ("well,a\nA01,0.2\nA02,0.3\nA03,lots", "'lots' for A03"),
@@ -108,12 +127,35 @@ def test_a_message_names_the_bag_and_the_cause(shares_of, text, message):
         ("split", "0.25", "0.8", ["split", "other"]),
         ("target", "25", "80", ["target", "other"]),
         ("split,core", "25,75", "80,20", ["split", "core"]),
+        ("Day,Night", "0.25,0.75", "0.8,0.2", ["Day", "Night"]),
+        ("plate,rod", "25,75", "80,20", ["plate", "rod"]),
+        ("cluster", "0.25", "0.8", ["cluster", "other"]),
+        ("small_cluster,big_cluster", "25,75", "80,20", ["small_cluster", "big_cluster"]),
     ],
 )
 def test_a_class_may_be_named_like_a_column_of_cells(shares_of, header, first, second, classes):
     proportions = shares_of(f"well,{header}\nA01,{first}\nA02,{second}")
     assert proportions.classes == classes
     np.testing.assert_allclose(proportions.shares, [[0.25, 0.75], [0.8, 0.2]])
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("well,day,a\nA01,0.5,0.5\nA01,0.75,0.25", ["well", "day"]),
+        ("well,day,a,b\nA01,0,0.2,0.8\nA02,1,0.7,0.3", ["well", "day"]),
+        ("well,cluster,a\nA01,0,1\nA01,1,0", ["well", "cluster"]),
+        ("dose,a\n0.1,0.9\n0.5,0.5", ["dose"]),
+        ("sample,G1,G2\nx,0.2,0.8\ny,0.5,0.5", ["sample"]),
+    ],
+)
+def test_a_key_of_small_numbers_stays_a_key(shares_of, text, keys):
+    assert shares_of(text).key_columns == keys
+
+
+def test_a_plate_that_is_named_in_its_first_row_only(shares_of):
+    proportions = shares_of("plate,well,a\nP1,A01,0.1\n,A02,0.2\nP2,A01,0.3\n,A02,0.4")
+    assert [plate for plate, _ in proportions.keys] == ["P1", "P1", "P2", "P2"]
 
 
 def test_flow_cytometry_habits(shares_of):

@@ -45,6 +45,7 @@ A10,1,6,0.5,1,5,7,pos
         ),
         *("centroid_row", "max_col", "centroid_weighted-0-1", "center_of_mass_x", "bbox_x", "Top", "Left"),
         *("Center of the object_0", "Cell: ObjectID", "Cells Nuclei ID wv2", "uid", "y_true"),
+        *("BOUNDING_BOX_END_X", "sum_intensity_times_y", "Object Center_0", "Timepoint (hours)"),
     ],
 )
 def test_never_features(name):
@@ -70,7 +71,7 @@ def test_never_features(name):
             "sample_entropy",
             "Max",
         ),
-        *("Nucleus: gH2A.X max", "H2A.Z: Min", "Lipid", "bbox_width"),
+        *("Nucleus: gH2A.X max", "H2A.Z: Min", "Lipid", "bbox_width", "max_distance_to_centroid"),
     ],
 )
 def test_features_that_a_loose_pattern_would_lose(name):

@@ -1,0 +1,90 @@
+"""What a stored column is, as far as its values tell: a counter, a gate, or a fact about the image."""
+
+import re
+
+import numpy as np
+
+from llp_core.reading.bags import combine, same_within_groups, screened_rows
+from llp_core.reading.dataset import Dataset
+from llp_core.reading.limits import MAX_CLASSES
+from llp_core.reading.numbers import numbers_of
+from llp_core.reading.plan import MOST_REPEATING_COLUMNS
+from llp_core.reading.roles import Role, kind_of, may_be_a_gate, sounds_like_a_flag, sounds_measured
+
+_MOST_NUMBERED_CLASSES = 30
+_FEWEST_CELLS_OF_A_GATE = 10
+_ROWS_COUNTED = 20_000
+_IMAGE_FILE = re.compile(r"(?i)\.(tiff?|png|jpe?g|czi|nd2|lif|lsm|oib|vsi)\b|:\d{4}-\d{4}")
+
+
+def label_roles(dataset: Dataset) -> dict[str, Role]:
+    """A column called "label" may name classes, number the objects or, as in ImageJ, name the image."""
+    roles = {}
+    for name in dataset.record.verbatim:
+        if dataset.roles[name] == Role.LABEL and kind_of(name)[0] == "label":
+            values = dataset.values(name)
+            numbered = all(re.fullmatch(r"\d+(\.0)?", value) for value in values)
+            most = min(_MOST_NUMBERED_CLASSES, max(2, dataset.n_cells // 2)) if numbered else MAX_CLASSES
+            if values and all(map(_IMAGE_FILE.search, values)):
+                roles[name] = Role.METADATA
+            elif len(values) > most or (numbered and _is_counter(dataset, name, np.zeros(dataset.n_cells))):
+                roles[name] = Role.IDENTIFIER
+    return roles
+
+
+def measurement_roles(dataset: Dataset) -> dict[str, Role]:
+    """The columns whose values overrule their names, once the landmarks say what an image is."""
+    marks = dataset.landmarks
+    places = (marks.source, marks.plate, marks.well, marks.time, marks.site, marks.image, marks.image_number)
+    codes = [dataset.codes(column)[0] for column in places if column]
+    images = combine(codes or [np.zeros(dataset.n_cells, np.int64)])
+    features = [name for name, role in dataset.roles.items() if role == Role.FEATURE]
+    repeating = [name for name in dataset.record.verbatim if dataset.roles[name] == Role.FEATURE]
+    # In a table of counts, a rare gene is 0 or 1 too.
+    gates_stand_out = len(repeating) < MOST_REPEATING_COLUMNS and dataset.n_cells >= _FEWEST_CELLS_OF_A_GATE
+    roles = dict.fromkeys(_measured_after_all(dataset, images), Role.FEATURE)
+    for name in repeating:
+        if _is_gate(dataset, name, gates_stand_out):
+            roles[name] = Role.LABEL
+        elif not sounds_measured(name) and _is_counter(dataset, name, images):
+            roles[name] = Role.IDENTIFIER
+    if codes and 2 * (images.max() + 1) <= dataset.n_cells:
+        for name in same_within_groups(dataset, features, images):
+            roles[name] = Role.METADATA if name in repeating else Role.PER_IMAGE
+    return roles
+
+
+def _is_gate(dataset: Dataset, name: str, under_any_name: bool) -> bool:
+    values = dataset.values(name)
+    if len(values) > 10 or not may_be_a_gate(name):
+        return False
+    numbers = numbers_of(values)
+    found = set(numbers[~np.isnan(numbers)].tolist())
+    return len(found) == 2 if sounds_like_a_flag(name) else under_any_name and found in ({0, 1}, {-1, 1})
+
+
+def _is_counter(dataset: Dataset, name: str, images: np.ndarray) -> bool:
+    """Whether the numbers count up, from row to row or once each image's are sorted.
+
+    A measurement whose sorted values often lie 1 apart also has many ties. A counter has none.
+    """
+    codes, values = dataset.codes(name)
+    codes, images = codes[:_ROWS_COUNTED], images[:_ROWS_COUNTED]
+    numbers = numbers_of(values[: codes.max() + 1])[codes]
+    numbers, images = numbers[np.isfinite(numbers)], images[np.isfinite(numbers)]
+    order = np.lexsort((numbers, images))
+    return any(
+        (steps == 1).sum() >= 20 * (1 + (steps == 0).sum()) and np.mean(steps > 0) > 0.9
+        for steps in (np.diff(numbers), np.diff(numbers[order])[np.diff(images[order]) == 0])
+    )
+
+
+def _measured_after_all(dataset: Dataset, images: np.ndarray) -> list[str]:
+    """Columns named like "image_intensity_mean" that differ from cell to cell, not only from site to site."""
+    names = [name for name in dataset.numeric if dataset.roles[name] == Role.PER_IMAGE]
+    rows = screened_rows(images)
+    return [
+        name
+        for name, values in zip(names, dataset.matrix(names)[rows].T, strict=True)
+        if len(np.unique(values)) > len(np.unique(images[rows])) + len(rows) / 4
+    ]
