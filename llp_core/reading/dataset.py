@@ -179,12 +179,14 @@ class Dataset:
             }
         )
 
-    def annotation_batches(self, rows: int = 65_536) -> Iterator[pa.RecordBatch]:
+    def annotation_batches(
+        self, rows: int = 65_536, columns: list[str] | None = None
+    ) -> Iterator[pa.RecordBatch]:
         """`annotations()` a piece at a time, for a plate too large to hold."""
         import pyarrow.parquet as pq
 
         with pq.ParquetFile(self.folder / TEXT_FILE, pre_buffer=False) as file:
-            yield from file.iter_batches(rows, columns=self.annotation_columns)
+            yield from file.iter_batches(rows, columns=columns or self.annotation_columns)
 
     def codes(self, column: str) -> tuple[np.ndarray, list[str]]:
         """The distinct values of a column in order of appearance, and which of them each cell has."""

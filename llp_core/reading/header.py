@@ -77,7 +77,9 @@ def _header_row(rows: list[list[str]]) -> int:
         only_words = len(words) == len(cells) and sum(word in _GAPS for word in words) < 2
         return any(kind_of(word) in keys for word in words), len(set(filled[at])) if only_words else 0
 
-    return max((at for at in filled if 2 * len(filled[at]) > widest), key=likeness, default=start)
+    # FlowJo and pandas leave the first name blank, even where there is only one other.
+    wide = (at for at in filled if filled[at] and 2 * len(filled[at]) + (not rows[at][0]) > widest)
+    return max(wide, key=likeness, default=start)
 
 
 def _repeats(names: list[str]) -> bool:

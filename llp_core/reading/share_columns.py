@@ -18,8 +18,11 @@ from llp_core.reading.share_values import (
 from llp_core.reading.sheets import Sheet, holds_words, key_columns_of
 
 _POPULATION = re.compile(r"(?i)number of objects|\| count")
-# Conditions that instruments record, and the scatter of a share.
-_BESIDE_SHARES = re.compile(r"^(height_μm|(target_)?(temperature|co2)|moi)$|(^|_)(sd|std?_?dev|sem|cv)(_|$)")
+# What instruments record of a well or region, and the scatter of a share.
+_BESIDE_SHARES = re.compile(
+    r"^(height_μm|(target_)?(temperature|co2)|moi)$|^(area|perimeter)_([μum]m|px)"
+    r"|(^|_)(sd|std?_?dev|sem|cv)(_|$)"
+)
 _MOST_COLUMNS_SEARCHED = 40
 
 

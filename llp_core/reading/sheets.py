@@ -107,6 +107,10 @@ def _sheet(rows: list[list[str]], name: str) -> Sheet:
     rows = _wells_downwards(rows)
     header = find_header(rows)
     width = len(header.names)
+    if not kind_of(header.names[0])[0] and any(
+        re.fullmatch(r"0?[.,]\d+|[\d.,]+ ?%", n) for n in header.names[1:]
+    ):
+        raise InputError(f"{name} has no column names: its first line holds shares. Add a line of names.")
     body = [row for row in rows[header.first_row :] if any(row)]
     notes: list[str] = []
     while body and (summary := _summary_word(body)):
@@ -150,9 +154,13 @@ def _wells_downwards(rows: list[list[str]]) -> list[list[str]]:
 
 def _with_plates_filled(columns: dict[str, list[str]]) -> dict[str, list[str]]:
     """People name a plate in its first row only, and so does a merged cell that is saved as CSV."""
+
+    def or_above(above: str, plate: str) -> str:
+        return plate or above
+
     for name, plates in columns.items():
         if kind_of(name) == ("plate", 0):
-            columns[name] = list(accumulate(plates, lambda above, plate: plate or above))
+            columns[name] = list(accumulate(plates, or_above))
     return columns
 
 

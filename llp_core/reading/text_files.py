@@ -16,7 +16,7 @@ from llp_core.errors import InputError
 from llp_core.reading.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS, refuse_above
 
 UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_BLOCK_BYTES = 2**17
+_BLOCK_BYTES = 2**14
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"GIF8")
 

@@ -7,7 +7,7 @@ import numpy as np
 from llp_core.reading.bags import combine, same_within_groups, screened_rows
 from llp_core.reading.dataset import Dataset
 from llp_core.reading.limits import MAX_CLASSES
-from llp_core.reading.numbers import numbers_of
+from llp_core.reading.numbers import numbers_of, parse_numbers
 from llp_core.reading.plan import MOST_REPEATING_COLUMNS
 from llp_core.reading.roles import Role, kind_of, may_be_a_gate, sounds_like_a_flag, sounds_measured
 
@@ -27,7 +27,7 @@ def label_roles(dataset: Dataset) -> dict[str, Role]:
             most = min(_MOST_NUMBERED_CLASSES, max(2, dataset.n_cells // 2)) if numbered else MAX_CLASSES
             if values and all(map(_IMAGE_FILE.search, values)):
                 roles[name] = Role.METADATA
-            elif len(values) > most or (numbered and _is_counter(dataset, name, np.zeros(dataset.n_cells))):
+            elif len(values) > most or (numbered and _is_counter(_first_numbers(dataset, name))):
                 roles[name] = Role.IDENTIFIER
     return roles
 
@@ -44,9 +44,10 @@ def measurement_roles(dataset: Dataset) -> dict[str, Role]:
     gates_stand_out = len(repeating) < MOST_REPEATING_COLUMNS and dataset.n_cells >= _FEWEST_CELLS_OF_A_GATE
     roles = dict.fromkeys(_measured_after_all(dataset, images), Role.FEATURE)
     for name in repeating:
-        if _is_gate(dataset, name, gates_stand_out):
+        numbers = _first_numbers(dataset, name)
+        if len(np.unique(numbers)) <= 3 and _is_gate(dataset, name, gates_stand_out):
             roles[name] = Role.LABEL
-        elif not sounds_measured(name) and _is_counter(dataset, name, images):
+        elif not sounds_measured(name) and _is_counter(numbers, images[: len(numbers)]):
             roles[name] = Role.IDENTIFIER
     if codes and 2 * (images.max() + 1) <= dataset.n_cells:
         for name in same_within_groups(dataset, features, images):
@@ -54,24 +55,24 @@ def measurement_roles(dataset: Dataset) -> dict[str, Role]:
     return roles
 
 
+def _first_numbers(dataset: Dataset, name: str) -> np.ndarray:
+    """From the text, since the stored numbers are too coarse for a serial number of eight digits."""
+    return parse_numbers(next(dataset.annotation_batches(_ROWS_COUNTED, [name])).column(0))[0]
+
+
 def _is_gate(dataset: Dataset, name: str, under_any_name: bool) -> bool:
-    values = dataset.values(name)
-    if len(values) > 10 or not may_be_a_gate(name):
-        return False
-    numbers = numbers_of(values)
+    numbers = numbers_of(dataset.values(name) if may_be_a_gate(name) else [])
     found = set(numbers[~np.isnan(numbers)].tolist())
     return len(found) == 2 if sounds_like_a_flag(name) else under_any_name and found in ({0, 1}, {-1, 1})
 
 
-def _is_counter(dataset: Dataset, name: str, images: np.ndarray) -> bool:
+def _is_counter(numbers: np.ndarray, images: np.ndarray | None = None) -> bool:
     """Whether the numbers count up, from row to row or once each image's are sorted.
 
     A measurement whose sorted values often lie 1 apart also has many ties. A counter has none.
     """
-    codes, values = dataset.codes(name)
-    codes, images = codes[:_ROWS_COUNTED], images[:_ROWS_COUNTED]
-    numbers = numbers_of(values[: codes.max() + 1])[codes]
-    numbers, images = numbers[np.isfinite(numbers)], images[np.isfinite(numbers)]
+    filled = np.isfinite(numbers)
+    numbers, images = numbers[filled], np.zeros(filled.sum()) if images is None else images[filled]
     order = np.lexsort((numbers, images))
     return any(
         (steps == 1).sum() >= 20 * (1 + (steps == 0).sum()) and np.mean(steps > 0) > 0.9

@@ -71,6 +71,11 @@ SAME_SHARES = {
         "fraction",
     ),
     "a column a well": ("class,A01,A02\ndead,0.25,0.8\nalive,0.75,0.2", "fraction"),
+    "FlowJo with one gate": (",Cells/dead | Freq. of Parent\nx_A01.fcs,25\nx_A02.fcs,80\nMean,52", "percent"),
+    "QuPath, small regions": (
+        "Well,Num Detections,Num dead,Area mm^2\nA01,40,10,0.5\nA02,50,40,1.2",
+        "count",
+    ),
     "FlowJo": (
         ",Live | Count,Cells/dead | Freq. of Parent\n"
         "x_A01.fcs,900,25.0 %\nx_A02.fcs,800,80.0 %\nMean,850,52.5 %",
@@ -110,6 +115,8 @@ def test_tables_as_labs_keep_them(shares_of, cells_of, text, unit):
         ("well,Nuclei - Number of Objects,Dead - Number of Objects\nA01,500,20", "within one another"),
         ("well,a\nA01,\nA02,", "no shares"),
         ("well,a\n", "no rows"),
+        ("A01,0.2,0.8\nA02,0.5,0.5", "no column names"),
+        ("x.tif,20 %\ny.tif,50 %", "no column names"),
         ("well" + "".join(f",c{n}" for n in range(200)) + "\nA01" + ",0.005" * 200, "limit is 100"),
     ],
     ids=lambda value: value[:24],
