@@ -22,13 +22,19 @@ def weigh(scores: np.ndarray, priors: np.ndarray, trust: np.ndarray) -> np.ndarr
         return weights, held_out_loss(np.tensordot(weights, scores, 1) + biases[:, None], priors)
 
     weights, loss = fitted(np.ones(len(scores), dtype=bool))
-    weights, loss = fitted(weights >= SMALLEST_PART * weights.sum())
+    weights, loss = fitted(influence(weights, scores) >= SMALLEST_PART)
     if priors.shape[1] > CELLS_TO_SPOT_REDUNDANCY:
         for learner in np.flatnonzero(weights)[::-1]:
             others = (weights > 0) & (np.arange(len(weights)) != learner)
             if others.any() and (leaner := fitted(others))[1] < loss + WORTH_ITS_TIME:
                 weights = leaner[0]
     return weights
+
+
+def influence(weights: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Each learner's part in the blend. A useless one keeps its prior weight, but its scores are flat."""
+    sizes = weights * (scores - scores.mean(axis=1, keepdims=True)).std(axis=2).mean(axis=1) + 1e-12
+    return sizes / sizes.sum()
 
 
 def held_out_loss(evidence: np.ndarray, priors: np.ndarray) -> float:

@@ -7,6 +7,9 @@ from llp_core.models.auto.logistic import Round, fit_logistic
 from llp_core.models.base import Weights
 
 CELLS_FOR_AXES = 4_000
+CELLS_FOR_NEIGHBOURS = 1_500
+NEAREST = 5
+EVENING_OUT = 0.8
 
 
 class SpectralLogistic:
@@ -29,23 +32,28 @@ class SpectralLogistic:
 
 
 class GaussianKernel(Learner):
-    """Logistic regression on Nystroem features, with every feature counting alike."""
+    """Logistic regression on Nystroem features, in the space of `neighbour_axes`."""
 
     TITLE = "Curved boundaries"
+    TRUST = 2
     MAX_CELLS = 20_000
     HUNGRY = True
     LANDMARKS = 400
+    COMPONENTS = 60
+    ROUNDS = (Round(2, 0.1), Round(10, 0.4, counting=4), Round(40, 0.6, counting=10))
 
     def __init__(self, features: np.ndarray) -> None:
-        self.kernel = _kernel(features[: self.LANDMARKS], np.ones(features.shape[1]), sharpness=1.5)
-        self.model = _nystroem(self.kernel, features)
+        axes = neighbour_axes(features, self.COMPONENTS)
+        places = features @ axes
+        kernel = _kernel(places[: self.LANDMARKS], np.ones(axes.shape[1]), sharpness=2)
+        self.kernel, self.model = {**kernel, "axes": axes}, _nystroem(kernel, places)
 
     def fit(self, priors: np.ndarray) -> Weights:
-        return {**self.kernel, "slopes": self.model.fit(priors, Round(2, 0.1), Round(10, 0.4, counting=4))}
+        return {**self.kernel, "slopes": self.model.fit(priors, *self.ROUNDS)}
 
     @staticmethod
     def scores(weights: Weights, features: np.ndarray) -> np.ndarray:
-        return weights["slopes"] @ _likeness(weights, features).T
+        return FocusedKernel.scores(weights, features @ weights["axes"])
 
 
 class FocusedKernel(Learner):
@@ -74,7 +82,9 @@ class FocusedKernel(Learner):
         kernel = _kernel(self.landmarks, stretch, sharpness=1)
         return {**kernel, "slopes": _nystroem(kernel, self.features).fit(priors, Round(3, 0.25, counting=1))}
 
-    scores = staticmethod(GaussianKernel.scores)
+    @staticmethod
+    def scores(weights: Weights, features: np.ndarray) -> np.ndarray:
+        return weights["slopes"] @ _likeness(weights, features).T
 
     def _regress(self, cells: np.ndarray, targets: np.ndarray, stretch: np.ndarray) -> Weights:
         kernel = _kernel(self.landmarks, stretch, sharpness=1)
@@ -105,8 +115,8 @@ class Neighbourhoods(Learner):
     MODES = 100
 
     def __init__(self, features: np.ndarray) -> None:
-        axes = principal_axes(features[: 2 * self.LANDMARKS])[0][:, : self.COMPONENTS]
-        self.graph = {"axes": axes.copy(), "landmarks": features[: self.LANDMARKS] @ axes}
+        axes = neighbour_axes(features, self.COMPONENTS)
+        self.graph = {"axes": axes, "landmarks": features[: self.LANDMARKS] @ axes}
         links = self._links(self.graph, features)
         scales = 1 / np.sqrt(links.sum(axis=0) + 1e-6)
         modes, strengths = principal_axes((links - links.mean(axis=0)) * scales)
@@ -115,7 +125,7 @@ class Neighbourhoods(Learner):
         self.model = SpectralLogistic(links, scales[:, None] * modes[:, : self.MODES] * room)
 
     def fit(self, priors: np.ndarray) -> Weights:
-        return {**self.graph, "slopes": self.model.fit(priors, Round(4, 0.3))}
+        return {**self.graph, "slopes": self.model.fit(priors, Round(4, 0.3), Round(10, 0.4, counting=4))}
 
     @staticmethod
     def scores(weights: Weights, features: np.ndarray) -> np.ndarray:
@@ -130,6 +140,23 @@ class Neighbourhoods(Learner):
         links = np.maximum(np.subtract(reach * 1.0001, distances, out=distances), 0, out=distances)
         links /= links.sum(axis=1, keepdims=True) + 1e-12
         return links
+
+
+def neighbour_axes(features: np.ndarray, n_components: int) -> np.ndarray:
+    """(features, axes): the main principal axes, shrunk in the directions in which near neighbours differ.
+
+    Neighbours are mostly of one class, so this evens out the spread within classes without knowing them.
+    """
+    cells = features[:CELLS_FOR_NEIGHBOURS]
+    axes = principal_axes(cells)[0][:, :n_components]
+    cells = cells @ axes
+    rank = min(NEAREST, len(cells) - 1)
+    nearest = np.argpartition(squared_distances(cells, cells), rank, axis=1)[:, : rank + 1]
+    steps = (cells[:, None] - cells[nearest]).reshape(-1, axes.shape[1])
+    variances, directions = np.linalg.eigh(steps.T @ steps / len(steps))
+    # Repeated rows, or features with few values, can leave all neighbours alike.
+    floor = 0.05 * variances.mean() + 1e-6
+    return axes @ (directions * (variances + floor) ** (-EVENING_OUT / 2))
 
 
 def _kernel(landmarks: np.ndarray, stretch: np.ndarray, sharpness: float) -> Weights:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from llp_core.models.auto.additive import Additive, SharpAdditive, SparseLinear
-from llp_core.models.auto.blend import held_out_loss, weigh
+from llp_core.models.auto.blend import SMALLEST_PART, held_out_loss, influence, weigh
 from llp_core.models.auto.discriminant import Discriminant
 from llp_core.models.auto.forest import fit_forest, forest_scores
 from llp_core.models.auto.kernels import FocusedKernel, GaussianKernel, Neighbourhoods
@@ -35,7 +35,7 @@ SCORERS: dict[str, Callable[[Weights, np.ndarray], np.ndarray]] = {
     "forest": forest_scores,
 }
 PROMISING_PART = 0.25
-FOREST_PART = 0.3
+FOREST_PART = 0.6
 MAX_CELLS_FOR_FOREST = 5_000
 ABSENT = 1e-12
 CELLS_IN_CACHE = 2_048
@@ -72,10 +72,16 @@ class AutoModel(ProportionModel):
             return weights
         lesson = Lesson.of(data, self.tolerance, rng)
         trials = _try_learners(lesson, part_of(on_progress, 0, 0.75))
-        members, blended = _blend(trials, lesson, part_of(on_progress, 0.75, 0.9, "Training on every well"))
-        if len(lesson.features) <= MAX_CELLS_FOR_FOREST:
+        earned = _earned_weights(trials, lesson)
+        if name := _deserving_more_cells(trials, earned, len(lesson.features)):
+            trials[name] = Trial.of(LEARNERS[name], lesson, len(lesson.features))
+            earned = _earned_weights(trials, lesson)
+        members = _refitted(trials, earned, lesson, part_of(on_progress, 0.75, 0.9, "Training on every well"))
+        blended = np.sum([weight * trials[name].scores for name, weight in earned.items()], axis=0)
+        forest_part = _forest_part(trials, earned)
+        if len(lesson.features) <= MAX_CELLS_FOR_FOREST and forest_part >= SMALLEST_PART:
             on_progress(Progress(0.9, "Growing trees"))
-            members, blended = _with_forest(members, blended, lesson, rng)
+            members, blended = _with_forest(members, blended, forest_part, lesson, rng)
         (scale,), biases = fit_blend(blended[None], lesson.judged_priors, np.ones(1))
         loss = held_out_loss(scale * blended + biases[:, None], lesson.judged_priors)
         on_progress(Progress(0.99, "Calibrating", {CURVE: loss}))
@@ -140,14 +146,22 @@ def _earned_weights(trials: dict[str, Trial], lesson: Lesson) -> dict[str, float
     return {name: part for name, part in zip(trials, parts, strict=True) if part}
 
 
-def _blend(trials: dict[str, Trial], lesson: Lesson, on_progress: OnProgress) -> tuple[Members, np.ndarray]:
-    """The learners that earn a weight, fitted to all cells, and the weighted sum of their held-out scores."""
-    earned, n_cells = _earned_weights(trials, lesson), len(lesson.features)
+def _parts(trials: dict[str, Trial], earned: dict[str, float]) -> dict[str, float]:
+    scores = np.array([trials[name].scores for name in earned])
+    return dict(zip(earned, influence(np.array(list(earned.values())), scores), strict=True))
+
+
+def _deserving_more_cells(trials: dict[str, Trial], earned: dict[str, float], n_cells: int) -> str | None:
+    parts = _parts(trials, earned)
     hungry = [name for name in earned if trials[name].learner.HUNGRY and trials[name].n_cells < n_cells]
-    best = max(hungry, key=earned.__getitem__, default=None)
-    if best and earned[best] >= PROMISING_PART * sum(earned.values()):
-        trials = trials | {best: Trial.of(LEARNERS[best], lesson, n_cells)}
-        earned = _earned_weights(trials, lesson)
+    best = max(hungry, key=parts.__getitem__, default=None)
+    return best if best and parts[best] >= PROMISING_PART else None
+
+
+def _refitted(
+    trials: dict[str, Trial], earned: dict[str, float], lesson: Lesson, on_progress: OnProgress
+) -> Members:
+    """The learners that earned a weight, with no cell held out."""
 
     def refit(name: str) -> Weights:
         weights = lesson.teach(trials[name].learner, lesson.priors[:, : trials[name].n_cells])
@@ -157,21 +171,27 @@ def _blend(trials: dict[str, Trial], lesson: Lesson, on_progress: OnProgress) ->
     for name, member in zip(earned, in_parallel(refit, earned, len(earned)), strict=True):
         members[name] = member
         on_progress(Progress(len(members) / len(earned)))
-    return members, np.sum([part * trials[name].scores for name, part in earned.items()], axis=0)
+    return members
+
+
+def _forest_part(trials: dict[str, Trial], earned: dict[str, float]) -> float:
+    """The forest learns from the blend and so cannot be judged against it.
+
+    Trees cut one feature at a time, so they help where the additive learners do, and blur a kernel's curves.
+    """
+    parts = _parts(trials, earned)
+    return FOREST_PART * sum(parts[name] for name in earned if isinstance(trials[name].learner, Additive))
 
 
 def _with_forest(
-    members: Members, blended: np.ndarray, lesson: Lesson, rng: np.random.Generator
+    members: Members, blended: np.ndarray, part: float, lesson: Lesson, rng: np.random.Generator
 ) -> tuple[Members, np.ndarray]:
-    """The forest learns from the blend and so cannot be judged against it; it gets a fixed part."""
     biases = fit_blend(blended[None], lesson.judged_priors, np.ones(1))[1]
     labels = lesson.soft_labels(blended + biases[:, None])
     forest, out_of_bag = fit_forest(lesson.features[lesson.judged], labels, rng)
-    strength = FOREST_PART * fit_blend(out_of_bag[None], lesson.judged_priors)[0]
-    members = _scaled(members, 1 - FOREST_PART) | {
-        "forest": {**forest, "strength": strength, "zero": np.zeros(1)}
-    }
-    return members, (1 - FOREST_PART) * blended + strength * out_of_bag
+    strength = part * fit_blend(out_of_bag[None], lesson.judged_priors)[0]
+    members = _scaled(members, 1 - part) | {"forest": {**forest, "strength": strength, "zero": np.zeros(1)}}
+    return members, (1 - part) * blended + strength * out_of_bag
 
 
 def _scaled(members: Members, factor: float) -> Members:

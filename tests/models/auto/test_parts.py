@@ -3,7 +3,9 @@ import pytest
 from sklearn.tree import ExtraTreeRegressor
 
 from llp_core.models.auto import forest
+from llp_core.models.auto.blend import influence
 from llp_core.models.auto.folds import held_out_folds
+from llp_core.models.auto.kernels import neighbour_axes
 from llp_core.models.auto.learner import principal_axes
 from llp_core.models.auto.well_effects import scatter_well_effects
 from llp_core.models.matching import bag_means
@@ -16,6 +18,24 @@ def test_principal_axes_agree_with_the_singular_values(shape):
     axes, variances = principal_axes(cells)
     np.testing.assert_allclose(variances, np.linalg.svd(cells)[1] ** 2 / len(cells))
     np.testing.assert_allclose(cells @ axes @ axes.T, cells, atol=1e-9)
+
+
+def test_neighbour_axes_stretch_the_gap_between_two_sheets_of_cells():
+    rng = np.random.default_rng(0)
+    cells = np.column_stack([rng.normal(size=(400, 3)), rng.choice([-1, 1], 400)])
+    lengths = np.linalg.norm(neighbour_axes(cells, 4), axis=1)
+    assert lengths[3] > 2 * lengths[:3].max()
+
+
+@pytest.mark.parametrize("cells", [np.zeros((50, 3)), np.eye(2), np.eye(3).repeat(20, axis=0)])
+def test_neighbour_axes_are_finite_where_neighbours_do_not_differ(cells):
+    assert np.isfinite(neighbour_axes(cells - cells.mean(axis=0), 60)).all()
+
+
+def test_a_learner_with_flat_scores_has_no_influence():
+    telling = np.array([[1.0, -1], [-1, 1]])
+    scores = np.array([telling, 3 * telling, np.ones((2, 2)) * [4, 7]])
+    np.testing.assert_allclose(influence(np.array([1, 1, 9]), scores), [0.25, 0.75, 0], atol=1e-9)
 
 
 def test_stored_trees_predict_as_scikit_learns_do(monkeypatch):
