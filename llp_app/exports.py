@@ -15,7 +15,7 @@ import pyarrow as pa
 from llp_app.spreadsheet import csv_bytes, write_csv, xlsx_bytes
 from llp_core.annotations import write_parquet
 from llp_core.errors import InputError
-from llp_core.labelling import NO_LABEL, Labelling, bags_table, cells_parts
+from llp_core.labelling import NO_LABEL, Labelling, bags_table, by_well, cells_parts
 from llp_core.plate import Plate
 from llp_core.settings import LabelPolicy
 
@@ -78,7 +78,12 @@ def bags_csv(plate: Plate, labelling: Labelling, policy: LabelPolicy) -> bytes:
 
 
 def bags_xlsx(plate: Plate, labelling: Labelling, policy: LabelPolicy) -> bytes:
-    return xlsx_bytes(bags_table(plate, labelling, policy), "Bags")
+    wells = {"Wells": bags_table(*by_well(plate, labelling), policy)} if plate.wells else {}
+    return xlsx_bytes({"Bags": bags_table(plate, labelling, policy)} | wells)
+
+
+def wells_csv(plate: Plate, labelling: Labelling, policy: LabelPolicy) -> bytes:
+    return bags_csv(*by_well(plate, labelling), policy)
 
 
 EXPORTS: dict[str, Export] = {
@@ -88,6 +93,7 @@ EXPORTS: dict[str, Export] = {
     "classes.db": class_table,
     "bags.csv": bags_csv,
     "bags.xlsx": bags_xlsx,
+    "wells.csv": wells_csv,
 }
 
 
@@ -95,6 +101,8 @@ def why_unavailable(name: str, plate: Plate) -> str | None:
     """The reason that this export cannot be made, if there is one."""
     if name == "cells.h5ad" and find_spec("anndata") is None:
         return 'AnnData files need an extra: pip install ".[anndata]".'
+    if name == "wells.csv" and (plate.wells or plate).layout.bag_word != "well":
+        return "These cells name no wells. Take bags.csv instead."
     if name == "classes.db":
         try:
             _analyst_keys(plate)

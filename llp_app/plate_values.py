@@ -11,7 +11,7 @@ from llp_core.plate import Plate
 from llp_core.reading.wells import parse_well
 
 MEASURES = ("Predicted share", "Given share", "Predicted minus given", "Cell count", "Confidence")
-SMALLEST_DIFFERENCE_RANGE = 0.1
+SMALLEST_RANGE = 0.1
 
 
 def plate_names(plate: Plate) -> list[str]:
@@ -38,8 +38,9 @@ def measure_figure(
     if not wells:
         return bag_bars(list(plate.bag_table.index), values, title, number_format), np.arange(len(values))
     diverging = measure == "Predicted minus given"
-    reach = np.fmax.reduce(np.abs(values), initial=SMALLEST_DIFFERENCE_RANGE)
-    limits = (-reach, reach) if diverging else (0, 1) if of_class else None
+    # On the full range, a rare class would give every well the same colour.
+    reach = np.fmax.reduce(np.abs(values), initial=SMALLEST_RANGE)
+    limits = (-reach, reach) if diverging else (0, reach) if of_class else None
     bags = np.array(list(wells))
     figure = plate_map_figure(
         list(wells.values()),

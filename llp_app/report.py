@@ -13,11 +13,13 @@ from llp_app.figures.curves import training_curves
 from llp_app.figures.features import ranked_bars
 from llp_app.figures.scores import accuracy_to_ceiling, confusion_matrix
 from llp_app.figures.shares import given_against_predicted, shares_by_treatment, telling_classes
+from llp_app.figures.style import as_html
 from llp_app.plate_values import MEASURES, measure_figure, plate_names
 from llp_app.run_folder import Run
 from llp_app.run_view import PREDICTED, RunView
 from llp_app.treatment_groups import grouping_columns, proposed_grouping, treatment_tables
 from llp_app.wording import accuracies, methods_paragraph, repeat_command, verdict_figures
+from llp_core.labelling import by_well
 from llp_core.settings import LabelPolicy
 
 REPORT = "report.html"
@@ -28,12 +30,7 @@ TOP_FEATURES = 15
 def report_html(run: Run, name: str, policy: LabelPolicy) -> bytes:
     views = {view.title: view for view in (RunView(run, other, policy) for other in run.model_names)}
     view = next(view for view in views.values() if view.name == name)
-    charts = {
-        title: figure.update_layout(template="plotly_white").to_html(
-            full_html=False, include_plotlyjs=False, config={"displaylogo": False, "showSendToCloud": False}
-        )
-        for title, figure in _figures(view, views).items()
-    }
+    charts = {title: as_html(figure) for title, figure in _figures(view, views).items()}
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
     )
@@ -64,7 +61,8 @@ def _figures(view: RunView, views: dict[str, RunView]) -> dict[str, go.Figure]:
             labelling, list(plate.bag_table.index)
         )
     if not view.withheld:
-        rows, grouping = view.shown_rows, proposed_grouping(grouping_columns(view))
+        plate, labelling = by_well(plate, labelling)
+        rows, grouping = view.shown_rows, proposed_grouping(grouping_columns(plate))
         figures["The cells"] = cell_map(
             view.run.components[rows, :2], view.colours(PREDICTED, rows), ["PCA 1", "PCA 2"], height=430
         )
@@ -75,7 +73,7 @@ def _figures(view: RunView, views: dict[str, RunView]) -> dict[str, go.Figure]:
             )
             figures[title] = measure_figure(plate, labelling, MEASURES[0], index, name)[0]
         for index in telling_classes(view.classes) if grouping else ():
-            tables = treatment_tables(view, grouping, index)
+            tables = treatment_tables(plate, labelling, grouping, index)
             figures[f"Share of {view.classes[index]} by treatment"] = shares_by_treatment(
                 *tables, view.classes[index], index
             )

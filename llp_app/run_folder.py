@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from llp_core.analysis import Analysis
 
 SUMMARY = "run.json"
+WELLS = "wells"
 MODEL_SUFFIX = ".cytollp"
 ENTRIES = (SUMMARY, "cells.csv", "bags.csv", "models", "stored")
 
@@ -41,15 +42,39 @@ def write_run(analysis: "Analysis", folder: Path) -> None:
 
 def write_labelled_plate(plate: Plate, labellings: dict[str, Labelling], folder: Path) -> None:
     stored = folder / "stored"
-    stored.mkdir()
+    _write_bags(plate, stored)
     plate.annotations.write(stored / "cells.parquet")
-    plate.bag_table.to_parquet(stored / "bags.parquet")
-    plate.layout.write(stored / "layout.json")
-    np.savez(stored / "cells.npz", bags=plate.bags, excluded=plate.excluded)
     for name, labelling in labellings.items():
         arrays = asdict(labelling)
         arrays |= arrays.pop("shares")
+        if well_shares := arrays.pop("well_shares"):
+            np.savez(stored / WELLS / f"shares_{name}.npz", allow_pickle=False, **well_shares)
         np.savez(stored / f"labels_{name}.npz", allow_pickle=False, **arrays)
+
+
+def _write_bags(plate: Plate, folder: Path) -> None:
+    folder.mkdir()
+    plate.bag_table.to_parquet(folder / "bags.parquet")
+    plate.layout.write(folder / "layout.json")
+    np.savez(folder / "cells.npz", bags=plate.bags, excluded=plate.excluded)
+    if plate.wells:
+        _write_bags(plate.wells, folder / WELLS)
+
+
+def _read_bags(folder: Path, cells_file: Path) -> Plate:
+    arrays = _arrays(folder / "cells.npz")
+    return Plate(
+        annotations=Annotations.open(cells_file, len(arrays["bags"])),
+        bag_table=pd.read_parquet(folder / "bags.parquet"),
+        layout=Layout.read(folder / "layout.json"),
+        wells=_read_bags(folder / WELLS, cells_file) if (folder / WELLS).exists() else None,
+        **arrays,
+    )
+
+
+def _arrays(file: Path) -> dict[str, Any]:
+    with np.load(file) as arrays:
+        return dict(arrays)
 
 
 @dataclass(frozen=True)
@@ -61,19 +86,15 @@ class LabelledPlate:
 
     @cached_property
     def plate(self) -> Plate:
-        stored = self.folder / "stored"
-        with np.load(stored / "cells.npz") as arrays:
-            return Plate(
-                annotations=Annotations.open(stored / "cells.parquet", len(arrays["bags"])),
-                bag_table=pd.read_parquet(stored / "bags.parquet"),
-                layout=Layout.read(stored / "layout.json"),
-                **arrays,
-            )
+        return _read_bags(self.folder / "stored", self.folder / "stored" / "cells.parquet")
 
     def labelling(self, name: str) -> Labelling:
         if name not in self._labellings:
-            with np.load(self.folder / "stored" / f"labels_{name}.npz") as file:
-                arrays = dict(file)
+            arrays = _arrays(self.folder / "stored" / f"labels_{name}.npz")
+            if self.plate.wells:
+                arrays["well_shares"] = BagShares(
+                    **_arrays(self.folder / "stored" / WELLS / f"shares_{name}.npz")
+                )
             self._labellings[name] = Labelling(
                 classes=arrays.pop("classes").tolist(),
                 verdict=arrays.pop("verdict").item(),

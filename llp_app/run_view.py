@@ -122,11 +122,9 @@ class RunView:
         if self.run.has_known_labels:
             choices += ["True label", "Error"]
         choices.append(self.plate.layout.bag_word.capitalize())
-        layout = self.plate.layout
-        # Bags that are clusters leave the well as a further column.
-        well = None if layout.bag_word == "well" else layout.landmarks.well
+        layout, wells = self.plate.layout, self.plate.wells
         described = [name for name in self.plate.bag_table if [name] != layout.bag_columns]
-        own_columns = [well, layout.landmarks.plate, *described]
+        own_columns = [*(wells.bag_table if wells else []), layout.landmarks.plate, *described]
         return list(
             dict.fromkeys(
                 choices + [name for name in own_columns if name and name in self.plate.annotations.names]

@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -69,11 +70,17 @@ class ScreenOutcome:
     failures: dict[str, str]
 
 
+@lru_cache(maxsize=1)
+def open_model(file: Path, sha256: str) -> SavedModel:
+    """Read once for all plates. The digest keeps a worker from using what stood at this path earlier."""
+    return SavedModel.read(file)
+
+
 def label_plate(task: PlateTask) -> str | None:
     """Label one plate into its folder. Gives the reason if it cannot, so that no other plate is stopped."""
     try:
         receipt, method = task.receipt(), task.method
-        saved = SavedModel.read(task.model_file)
+        saved = open_model(task.model_file, method.model_sha256)
         with tempfile.TemporaryDirectory(prefix="cytollp-", ignore_cleanup_errors=True) as store:
             dataset = read_cells(
                 task.paths, Path(store), as_text=method.bag_columns or saved.card.bag_columns

@@ -29,20 +29,22 @@ def csv_bytes(table: pa.Table | pd.DataFrame) -> bytes:
     return file.getvalue()
 
 
-def xlsx_bytes(table: pd.DataFrame, sheet: str) -> bytes:
+def xlsx_bytes(sheets: dict[str, pd.DataFrame]) -> bytes:
     import xlsxwriter
 
     file = io.BytesIO()
     options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
     with xlsxwriter.Workbook(file, options) as book:
-        page = book.add_worksheet(sheet)
-        # Plain `write` would still run text such as "{=1+1}" as an array formula.
-        page.add_write_handler(str, lambda page, *arguments: page.write_string(*arguments))
-        page.write_row(0, 0, list(table.columns), book.add_format({"bold": True}))
-        for number, row in enumerate(table.astype(object).where(table.notna(), None).to_numpy().tolist(), 1):
-            page.write_row(number, 0, row)
-        page.freeze_panes(1, 0)
-        page.autofit()
+        for title, table in sheets.items():
+            page = book.add_worksheet(title)
+            # Plain `write` would still run text such as "{=1+1}" as an array formula.
+            page.add_write_handler(str, lambda page, *arguments: page.write_string(*arguments))
+            page.write_row(0, 0, list(table.columns), book.add_format({"bold": True}))
+            rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()
+            for number, row in enumerate(rows, 1):
+                page.write_row(number, 0, row)
+            page.freeze_panes(1, 0)
+            page.autofit()
     return file.getvalue()
 
 

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import pandas as pd
 import pyarrow as pa
 
-from llp_app.run_view import RunView
 from llp_core.evaluation.treatments import shares_by_group
+from llp_core.labelling import Labelling
+from llp_core.plate import Plate
 from llp_core.reading.numbers import parse_numbers
 
 TREATMENT = re.compile("treat|compound|drug|agent|perturb|condition|gene|sirna|sample", re.IGNORECASE)
@@ -15,9 +16,9 @@ DOSE = re.compile("dose|conc|molar|mmoles", re.IGNORECASE)
 CONTROL_SHARE = 0.02
 
 
-def grouping_columns(view: RunView) -> list[str]:
+def grouping_columns(plate: Plate) -> list[str]:
     """Columns in which the bags differ, other than a bag's sole key."""
-    table, keys = view.plate.bag_table, view.plate.layout.bag_columns
+    table, keys = plate.bag_table, plate.layout.bag_columns
     return [name for name in table if [name] != keys and table[name].nunique(dropna=False) > 1]
 
 
@@ -27,22 +28,22 @@ def proposed_grouping(columns: Sequence[str]) -> list[str]:
 
 
 def treatment_tables(
-    view: RunView, columns: Sequence[str], class_index: int
+    plate: Plate, labelling: Labelling, columns: Sequence[str], class_index: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row a well (`group`, `name`, `share`), and a row a group, with doses in numeric order."""
-    keys = view.plate.bag_table[list(columns)].fillna("").astype(str)
+    keys = plate.bag_table[list(columns)].fillna("").astype(str)
     ordered = keys.sort_values(list(columns), key=_natural_order).index
     groups = keys.replace("", "blank").agg(" · ".join, axis=1)
-    shares = view.labelling.shares.predicted[:, class_index]
+    shares = labelling.shares.predicted[:, class_index]
     wells = pd.DataFrame({"group": groups, "name": keys.index, "share": shares}).loc[ordered]
     summary = shares_by_group(wells["share"], wells[["group"]]).set_index("group")
     return wells, summary.reindex(wells["group"].unique())
 
 
-def pure_controls(view: RunView, class_index: int) -> tuple[pd.Series, pd.Series]:
+def pure_controls(labelling: Labelling, class_index: int) -> tuple[pd.Series, pd.Series]:
     """The predicted shares of the wells that were given as all, and as none, of this class."""
-    given = view.labelling.given[:, class_index]
-    predicted = pd.Series(view.labelling.shares.predicted[:, class_index])
+    given = labelling.given[:, class_index]
+    predicted = pd.Series(labelling.shares.predicted[:, class_index])
     return predicted[given >= 1 - CONTROL_SHARE], predicted[given <= CONTROL_SHARE]
 
 

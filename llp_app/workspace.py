@@ -33,6 +33,8 @@ class Bookmark(StoredRecord):
 
     dataset_id: str | None = None
     run_id: str | None = None
+    model: str | None = None
+    next_plate_id: str | None = None
 
 
 def save_uploads(uploads: Iterable[Upload], folder: Path) -> list[Path]:
@@ -98,7 +100,7 @@ class Workspace:
         )
 
     def interrupted_imports(self) -> dict[str, str]:
-        """The id and name of each import that the server died under, until it is repeated or discarded."""
+        """The id and name of each import that was cut short, until it is repeated or discarded."""
         names = {}
         for note in self.folder.glob("incoming/*/name.txt"):
             # An import that ends during this call takes its note with it.
@@ -199,7 +201,7 @@ class Workspace:
 
     @contextmanager
     def _scratch(self, dataset_id: str) -> Iterator[Path]:
-        """An import's own folder, empty at the start and gone at the end."""
+        """An import's own folder, empty at the start. It stays only if the import is cut short."""
         self._create()
         scratch = self.folder / "incoming" / dataset_id
         with FileLock(scratch.with_suffix(".lock")):
@@ -207,5 +209,7 @@ class Workspace:
             scratch.mkdir(parents=True)
             try:
                 yield scratch
-            finally:
+            except Exception:
                 shutil.rmtree(scratch, ignore_errors=True)
+                raise
+            shutil.rmtree(scratch, ignore_errors=True)

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import pairwise
 
@@ -11,12 +11,12 @@ from threadpoolctl import threadpool_limits
 
 from llp_core.embedding import principal_components
 from llp_core.errors import InputError
-from llp_core.evaluation.assessment import assess
+from llp_core.evaluation.assessment import Assessment, assess
 from llp_core.evaluation.ceiling import supervised_scores
 from llp_core.evaluation.drift import make_reference
 from llp_core.evaluation.importance import feature_importance
 from llp_core.evaluation.metrics import label_accuracies
-from llp_core.evaluation.shares import ShareCorrection
+from llp_core.evaluation.shares import BagShares, ShareCorrection, estimate_shares
 from llp_core.evaluation.splits import Folds, make_folds
 from llp_core.evaluation.study import Study
 from llp_core.labelling import Labelling
@@ -57,7 +57,7 @@ def analyse(dataset: Dataset, settings: Settings, on_progress: OnProgress = igno
     models = configured_models(settings)
     cells = select(dataset, settings.selection, settings.proportions)
     study, notes = prepare(cells, settings)
-    plate = Plate.of(cells, settings.plate_map)
+    plate = Plate.with_wells(cells, settings.plate_map)
     folds = make_folds(study, settings.seed)
 
     labellings, metrics, saved = {}, {}, {}
@@ -166,6 +166,7 @@ def _train_and_check(
         probabilities=plate.spread(probabilities.astype(np.float32)),
         given=study.proportions,
         shares=assessment.shares,
+        well_shares=_well_shares(plate.wells, study, assessment) if plate.wells else None,
     )
     metrics = ModelMetrics(
         verdict=assessment.verdict,
@@ -178,3 +179,11 @@ def _train_and_check(
         importance=feature_importance(model, study, morphology, model.random_state or 0).tolist(),
     )
     return labelling, metrics, assessment.correction
+
+
+def _well_shares(wells: Plate, study: Study, assessment: Assessment) -> BagShares:
+    """From the same held-out probabilities as the bags' shares, so that no given share comes back."""
+    members, n_wells = wells.bags[wells.rows], len(wells.bag_table)
+    shares = estimate_shares(assessment.held_out, members, n_wells, assessment.correction)
+    in_fitted_bag = np.append(assessment.shares.fitted, False)[study.bags]
+    return replace(shares, fitted=np.isin(np.arange(n_wells), members[in_fitted_bag]))

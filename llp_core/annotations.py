@@ -1,7 +1,7 @@
 """The cells' own columns, such as keys and positions. There can be hundreds, so they stay on disk."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -29,6 +29,10 @@ class Annotations:
     def names(self) -> list[str]:
         return [*self.stored, *self.added]
 
+    def only(self, names: Sequence[str]) -> Self:
+        added = {name: self.added[name] for name in names if name in self.added}
+        return replace(self, stored=[name for name in names if name not in added], added=added)
+
     def parts(self) -> Iterator[tuple[slice, dict[str, pa.Array]]]:
         """All columns, a stretch of cells at a time."""
         with pq.ParquetFile(self.file, pre_buffer=False) as file:
@@ -44,19 +48,20 @@ class Annotations:
                 start = rows.stop
 
     def take(self, rows: np.ndarray, names: Sequence[str] | None = None) -> dict[str, pa.Array]:
-        """Some cells. Only the stretches of the file that hold them are read."""
+        """Some cells. Only the stretches of the file that hold them are read, one at a time."""
         names = self.names if names is None else names
         taken = {name: self.added[name].take(rows).cast(pa.string()) for name in names if name in self.added}
         if wanted := [name for name in names if name not in taken]:
-            with pq.ParquetFile(self.file) as file:
-                sizes = np.array(
-                    [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
-                )
-                groups, places = np.unique(
-                    np.searchsorted(sizes.cumsum(), rows, "right"), return_inverse=True
-                )
-                unread_before = sizes.cumsum()[groups] - sizes[groups].cumsum()
-                table = file.read_row_groups(groups.tolist(), wanted).take(rows - unread_before[places])
+            order, start, pieces = np.argsort(rows), 0, []
+            ascending = rows[order]
+            with pq.ParquetFile(self.file, pre_buffer=False) as file:
+                for group in range(file.num_row_groups):
+                    stop = start + file.metadata.row_group(group).num_rows
+                    inside = ascending[slice(*np.searchsorted(ascending, [start, stop]))]
+                    if len(inside) or group == 0:
+                        pieces.append(file.read_row_group(group, wanted).take(inside - start))
+                    start = stop
+            table = pa.concat_tables(pieces).take(np.argsort(order))
             taken |= {name: table[name].combine_chunks() for name in wanted}
         return {name: taken[name] for name in names}
 

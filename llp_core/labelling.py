@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from llp_core.evaluation.shares import BagShares
+from llp_core.matrix import row_chunks
 from llp_core.plate import Plate
 from llp_core.settings import LabelPolicy
 
@@ -23,6 +24,7 @@ class Labelling:
     morphology : from the features alone
     probabilities : also using what was given of the cell: its bag's shares, or its own label
     given : (bags, classes), NaN where unknown
+    well_shares : those of `Plate.wells`, if there are any
     """
 
     classes: list[str]
@@ -31,10 +33,14 @@ class Labelling:
     probabilities: np.ndarray
     given: np.ndarray
     shares: BagShares
+    well_shares: BagShares | None = None
 
     @cached_property
     def confidence(self) -> np.ndarray:
         return self.probabilities.max(axis=1)
+
+    def of_cells(self, rows: slice | np.ndarray) -> "Labelling":
+        return replace(self, morphology=self.morphology[rows], probabilities=self.probabilities[rows])
 
     def is_withheld(self, policy: LabelPolicy) -> bool:
         return self.verdict == "unsupported" and not policy.keep_unsupported
@@ -55,6 +61,13 @@ class Labelling:
         return np.select(list(conditions.values()), [STATUSES.index(status) for status in conditions], 0)
 
 
+def by_well(plate: Plate, labelling: Labelling) -> tuple[Plate, Labelling]:
+    """The same labels with wells as the bags, if the plate has wells."""
+    if plate.wells is None or (shares := labelling.well_shares) is None:
+        return plate, labelling
+    return plate.wells, replace(labelling, given=np.full_like(shares.predicted, np.nan), shares=shares)
+
+
 def class_counts(labels: np.ndarray, classes: list[str]) -> dict[str, int]:
     counts = np.bincount(labels[labels != NO_LABEL], minlength=len(classes))
     return dict(zip(classes, counts.tolist(), strict=True))
@@ -63,16 +76,15 @@ def class_counts(labels: np.ndarray, classes: list[str]) -> dict[str, int]:
 def cells_parts(plate: Plate, labelling: Labelling, policy: LabelPolicy) -> Iterator[pa.Table]:
     """A row for every input cell, a stretch at a time."""
     for rows, own in plate.annotations.parts():
-        yield with_columns(own, _result_columns(labelling, rows, policy))
+        yield with_columns(own, _result_columns(labelling.of_cells(rows), policy))
 
 
 def cells_table(plate: Plate, labelling: Labelling, policy: LabelPolicy, rows: np.ndarray) -> pa.Table:
     """The rows of some cells."""
-    return with_columns(plate.annotations.take(rows), _result_columns(labelling, rows, policy))
+    return with_columns(plate.annotations.take(rows), _result_columns(labelling.of_cells(rows), policy))
 
 
-def _result_columns(whole: Labelling, rows: slice | np.ndarray, policy: LabelPolicy) -> dict[str, pa.Array]:
-    labelling = replace(whole, morphology=whole.morphology[rows], probabilities=whole.probabilities[rows])
+def _result_columns(labelling: Labelling, policy: LabelPolicy) -> dict[str, pa.Array]:
     labels = labelling.labels(policy)
     results = {"predicted_class": pa.array(labelling.classes).take(pa.array(labels, mask=labels == NO_LABEL))}
     for prefix, values in [
@@ -91,11 +103,15 @@ def with_columns(own: dict[str, pa.Array], results: dict[str, pa.Array]) -> pa.T
 
 
 def bags_table(plate: Plate, labelling: Labelling, policy: LabelPolicy) -> pd.DataFrame:
-    def count(chosen: np.ndarray) -> np.ndarray:
-        return np.bincount(plate.bags[chosen & (plate.bags >= 0)], minlength=len(plate.bag_table))
-
-    sizes, labels, shares = count(~plate.excluded), labelling.labels(policy), labelling.shares
-    labelled = np.column_stack([count(labels == index) for index in range(len(labelling.classes))])
+    # A bag's cells by label, then those without one, then those left out. The last row is for no bag.
+    counts = np.zeros((len(plate.bag_table) + 1, len(labelling.classes) + 2), dtype=int)
+    for rows in row_chunks(labelling.probabilities):
+        labels = labelling.of_cells(rows).labels(policy)
+        np.add.at(
+            counts, (plate.bags[rows], np.where(labels == NO_LABEL, plate.excluded[rows] - 2, labels)), 1
+        )
+    labelled, excluded = counts[:-1, :-2], counts[:-1, -1]
+    sizes, shares = counts[:-1, :-1].sum(axis=1), labelling.shares
     by_class = {
         "given_share": labelling.given,
         "predicted_share": shares.predicted,
@@ -104,7 +120,7 @@ def bags_table(plate: Plate, labelling: Labelling, policy: LabelPolicy) -> pd.Da
         "expected_count": (shares.predicted * sizes[:, None]).round(1),
         "labelled_count": labelled,
     }
-    results: dict[str, object] = {"cells": sizes, "excluded_cells": count(plate.excluded)}
+    results: dict[str, object] = {"cells": sizes, "excluded_cells": excluded}
     for prefix, values in by_class.items():
         results |= {
             f"{prefix}_{name}": values[:, index].round(6) for index, name in enumerate(labelling.classes)

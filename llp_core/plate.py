@@ -13,9 +13,10 @@ from llp_core.annotations import Annotations
 from llp_core.errors import InputError, some_of
 from llp_core.matrix import Matrix
 from llp_core.models.control_normalisation import normalise_to_controls
-from llp_core.reading.bags import first_cells
+from llp_core.reading.bags import bags_of, first_cells
 from llp_core.reading.dataset import TEXT_FILE, Landmarks
 from llp_core.reading.keys import match_values
+from llp_core.reading.matching import bag_columns_for
 from llp_core.reading.numbers import parse_numbers
 from llp_core.reading.plate_map import PlateMap, annotate_bags
 from llp_core.reading.roles import Role
@@ -45,6 +46,7 @@ class Plate:
     bag_table : a row a bag, indexed by its name: its keys, then what holds for all of its cells
     bags : (cells,), rows of `bag_table`, or -1
     excluded : (cells,), true where the user left the cell out
+    wells : the same cells by well, in a run whose bags are something else, such as clusters
     """
 
     annotations: Annotations
@@ -52,6 +54,17 @@ class Plate:
     bags: np.ndarray
     excluded: np.ndarray
     layout: Layout
+    wells: "Plate | None" = None
+
+    @classmethod
+    def with_wells(cls, cells: Cells, plate_map: PlateMap | None) -> Self:
+        plate, by_well = cls.of(cells, plate_map), regrouped_by_well(cells)
+        if by_well is cells:
+            return plate
+        wells = cls.of(by_well, plate_map if plate_map and mapped_by(plate_map, cells) is not cells else None)
+        # A cluster can span wells, so each cell takes its treatment from its well.
+        annotations = replace(plate.annotations, added=plate.annotations.added | wells.annotations.added)
+        return replace(plate, annotations=annotations, wells=wells)
 
     @classmethod
     def of(cls, cells: Cells, plate_map: PlateMap | None = None) -> Self:
@@ -93,6 +106,26 @@ class Plate:
         everyone = np.full((len(self.excluded), *values.shape[1:]), fill, dtype=values.dtype)
         everyone[~self.excluded] = values
         return everyone
+
+
+def regrouped_by_well(cells: Cells) -> Cells:
+    """The cells with their wells as the bags; the same object if these are the bags, or there are none."""
+    well, columns = cells.dataset.landmarks.well, cells.dataset.record.proposed_bag_columns
+    if well not in columns:
+        return cells
+    wells = bags_of(cells.dataset, tuple(columns))
+    if well in cells.bag_columns and len(wells.names) == len(cells.bag_names):
+        return cells
+    return replace(
+        cells, bag_columns=columns, bags=wells.of_cells, bag_names=wells.names, bag_keys=wells.keys
+    )
+
+
+def mapped_by(plate_map: PlateMap, cells: Cells) -> Cells:
+    """The cells, grouped by well if that is what the plate map describes."""
+    keys = bag_columns_for(cells.dataset, plate_map.key_columns, plate_map.keys, plate_map.source)
+    by_well = regrouped_by_well(cells)
+    return by_well if set(keys) <= set(by_well.bag_columns) else cells
 
 
 def feature_matrix(cells: Cells, features: Sequence[str], control_bags: Sequence[str]) -> Matrix:
@@ -137,18 +170,24 @@ def _control_mask(cells: Cells, control_bags: Sequence[str]) -> np.ndarray:
 
 def _inherited_columns(annotations: Annotations, cells: Cells) -> pd.DataFrame:
     """Columns of the cell table, such as treatment and dose, that have one value in each bag."""
-    first = first_cells(cells.bags, len(cells.bag_names))
-    first_of_own_bag = np.where(cells.bags >= 0, np.append(first, 0)[cells.bags], np.arange(len(cells.bags)))
 
-    def is_constant(column: pa.Array | pa.ChunkedArray) -> bool:
-        return bool(column.equals(column.take(first_of_own_bag[: len(column)])))
+    def agreeing(part: dict[str, pa.Array], bags: np.ndarray, of_bags: dict[str, pa.Array]) -> list[str]:
+        inside = bags >= 0
+        return [
+            name for name in of_bags if part[name].filter(inside).equals(of_bags[name].take(bags[inside]))
+        ]
 
-    _, opening = next(annotations.parts())
-    likely = [
-        name for name in opening if cells.set_aside.get(name) in DESCRIBING and is_constant(opening[name])
-    ]
-    # Exports can have hundreds of such columns; those that the user called metadata come first.
-    likely.sort(key=lambda name: "metadata" not in name.lower())
-    whole = ((name, cells.dataset.annotations([name])[name]) for name in likely[:MAX_INHERITED_COLUMNS])
-    inherited = {name: column.take(first).to_pylist() for name, column in whole if is_constant(column)}
-    return pd.DataFrame(inherited, dtype=object)
+    # Exports can have hundreds of such columns. The first cells rule out most, and metadata goes first.
+    rows, opening = next(annotations.parts())
+    first = first_cells(cells.bags[rows], len(cells.bag_names)).clip(max=len(cells.bags[rows]) - 1)
+    describing = {
+        name: opening[name].take(first) for name in opening if cells.set_aside.get(name) in DESCRIBING
+    }
+    likely = sorted(
+        agreeing(opening, cells.bags[rows], describing), key=lambda name: "metadata" not in name.lower()
+    )
+    likely = [name for name in likely if name not in cells.bag_columns][:MAX_INHERITED_COLUMNS]
+    inherited = annotations.take(first_cells(cells.bags, len(cells.bag_names)), likely)
+    for rows, part in annotations.only(likely).parts():
+        inherited = {name: inherited[name] for name in agreeing(part, cells.bags[rows], inherited)}
+    return pd.DataFrame({name: column.to_pylist() for name, column in inherited.items()}, dtype=object)

@@ -9,9 +9,10 @@ from llp_core.errors import InputError, some_of
 from llp_core.evaluation.drift import unlike_training
 from llp_core.evaluation.shares import estimate_shares
 from llp_core.labelling import Labelling
-from llp_core.model_file import SavedModel
+from llp_core.model_file import ModelCard, SavedModel
 from llp_core.plate import Plate, feature_matrix
 from llp_core.reading.dataset import Dataset
+from llp_core.reading.roles import columns_of_kind
 from llp_core.reading.selection import Selection, select
 
 UNLIKE_TRAINING = "unlike_training"
@@ -29,24 +30,29 @@ def label_new_plate(
             f"{dataset.name} lacks {len(missing)} of the model's {len(card.features)} features: "
             f"{some_of(missing)}. Export the plate with the same measurements as the model's own."
         )
-    if not bag_columns and set(card.bag_columns) <= set(dataset.columns):
-        # A file of several plates keeps them apart even if the model saw only one.
-        proposed = dataset.record.proposed_bag_columns
-        bag_columns = proposed if set(card.bag_columns) <= set(proposed) else card.bag_columns
-    cells = select(dataset, Selection(bag_columns=list(bag_columns) or None))
+    cells = select(dataset, Selection(bag_columns=list(bag_columns) or _usual_bags(card, dataset)))
+    plate, n_bags = Plate.of(cells), len(cells.bag_names)
     matrix = feature_matrix(cells, card.features, control_bags or card.control_bags)
-    probabilities = saved.model.predict_proba(matrix)
-
-    n_bags = len(cells.bag_names)
-    plate = Plate.of(cells)
     _, flagged = unlike_training(card.reference, matrix, cells.bags, n_bags)
-    stored = probabilities.astype(np.float32)
+    probabilities = saved.model.predict_proba(matrix).astype(np.float32)
     labelling = Labelling(
         classes=card.classes,
         verdict=card.verdict.status,
-        morphology=stored,
-        probabilities=stored,
+        morphology=probabilities,
+        probabilities=probabilities,
         given=np.full((n_bags, len(card.classes)), np.nan),
         shares=estimate_shares(probabilities, cells.bags, n_bags, card.correction),
     )
     return replace(plate, bag_table=plate.bag_table.assign(**{UNLIKE_TRAINING: flagged})), labelling
+
+
+def _usual_bags(card: ModelCard, dataset: Dataset) -> list[str]:
+    """The model's own bag columns, with two exceptions.
+
+    Clusters served only to give shares, so they yield to wells. And a file of several plates keeps them apart
+    even if the model saw only one.
+    """
+    own, proposed = card.bag_columns, dataset.record.proposed_bag_columns
+    if dataset.landmarks.well in proposed:
+        own = [name for name in own if name not in columns_of_kind(own, "cluster")]
+    return own if set(own) <= set(dataset.columns) and not set(own) <= set(proposed) else proposed

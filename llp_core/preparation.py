@@ -15,13 +15,13 @@ from llp_core.reading.proportions import match_proportions
 from llp_core.reading.selection import Cells
 from llp_core.settings import Correction, Settings
 
-UNITS_AS_READ = {
-    "fraction": "read as fractions",
-    "percent": "read as percentages",
-    "count": "read as counts",
-    "class": "read as one class a bag",
-    "labels": "derived from the true labels, for a trial",
-}
+UNIT_WORDS = {"fraction": "fractions", "percent": "percentages", "count": "counts", "class": "class names"}
+
+
+def how_read(unit: str) -> str:
+    return (
+        f"read as {UNIT_WORDS[unit]}" if unit in UNIT_WORDS else "counted from the true labels, for a trial"
+    )
 
 
 def prepare(cells: Cells, settings: Settings) -> tuple[Study, list[str]]:
@@ -77,7 +77,7 @@ def _known_shares(cells: Cells, settings: Settings) -> tuple[list[str], np.ndarr
     }
     notes = [f"{what}: {some_of(names)}." for what, names in unmatched.items() if names]
     notes = [
-        f"Proportions were {UNITS_AS_READ[settings.proportions.unit]}.",
+        f"Proportions were {how_read(settings.proportions.unit)}.",
         *settings.proportions.notes,
         *matched.notes,
         *notes,

@@ -5,7 +5,6 @@ from llp_app.ui.cells_choices import choose_bags, choose_cells, choose_features,
 from llp_app.ui.cells_opening import offer_ways_to_open
 from llp_app.ui.cells_receipt import show_columns, show_counts, show_set_aside
 from llp_app.ui.runs import heading
-from llp_app.ui.stored_widgets import show_refusal
 
 top = heading("Cells")
 dataset_id = session.dataset_id()
@@ -19,8 +18,6 @@ with st.expander("Open other cells", icon=":material/folder_open:", key=f"open_o
 
 cells, settings = session.cells(), session.settings()
 show_counts(cells)
-with st.container():
-    show_refusal()
 groups, labels = st.columns(2, gap="large")
 with groups:
     choose_bags(cells)

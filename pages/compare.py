@@ -21,6 +21,7 @@ from llp_app.ui.embedding import choose_layout
 from llp_app.ui.runs import finished_runs, heading, job_titles, open_run, require_run, view_of
 from llp_app.ui.tables import show_overview
 from llp_app.ui.text import plain
+from llp_app.ui.verdict import BANNERS
 
 job = require_run(heading("Compare"))
 others = [other for other in finished_runs(session.dataset_id()) if other != job]
@@ -50,10 +51,10 @@ if len(views) == 1:
     )
 else:
     best, reason = comparison.recommendation(views)
-    if views[best].metrics.verdict.status == "unsupported":
-        st.error(plain(reason), icon=":material/block:")
-    else:
-        st.success(f"**Use {plain(best)}.** {plain(reason)}", icon=":material/recommend:")
+    status = views[best].metrics.verdict.status
+    banner, icon = BANNERS[status]
+    advice = "" if status == "unsupported" else f"**Use {plain(best)}.** "
+    banner(advice + plain(reason), icon=f":material/{icon}:")
 show_overview(comparison.overview(views), word)
 
 scores = comparison.all_scores(views)

@@ -10,6 +10,7 @@ from llp_app.ui.correcting import ask_about_one_cell, offer_classes, undo
 from llp_app.ui.downloads import download
 from llp_app.ui.embedding import show_embedding
 from llp_app.ui.runs import change_policy, heading, require_view, start_run
+from llp_app.ui.stored_widgets import showing
 from llp_app.ui.text import show_warning
 from llp_core.preparation import latest_corrections
 
@@ -66,15 +67,17 @@ elif checking.open:
         ask_about_one_cell(view, "checking", choose_pictures(view.plate))
 else:
     with threshold:
-        percent = st.slider(
+        st.slider(
             "Leave a cell unassigned if the model is less sure than",
             0,
             100,
-            round(view.policy.min_confidence * 100),
             format="%d %%",
-            key=f"threshold_{job.id}",
+            **showing(
+                "threshold",
+                round(view.policy.min_confidence * 100),
+                lambda percent: change_policy(job, min_confidence=percent / 100),
+            ),
         )
-        change_policy(job, view.policy, min_confidence=percent / 100)
         n_cells = len(view.plate.rows)
         st.metric(
             "Unassigned cells", f"{view.n_unassigned:,} of {n_cells:,} ({view.n_unassigned / n_cells:.1%})"

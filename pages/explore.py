@@ -18,7 +18,8 @@ if plate.open:
         show_plate(view.plate, view.labelling, view.labels, job.id)
 if treatments.open:
     with treatments:
-        show_treatments(view)
+        advice = "To see shares by treatment, add a plate map on the Proportions page and train again."
+        show_treatments(view.plate, view.labelling, advice)
 if cell_map.open:
     left, right = cell_map.columns([3, 2], gap="large")
     with left:

@@ -27,12 +27,11 @@ with st.expander(
             if card.control_bags:
                 controls = st.text_input("Control wells of the new plate", ", ".join(card.control_bags))
     with right:
-        if opened := take_cells("next_plate"):
-            st.session_state["next_plate_id"] = opened
-        dataset_id = st.session_state.get("next_plate_id", "")
+        dataset_id = session.bookmark().next_plate_id or ""
+        take_cells(dataset_id, lambda opened: session.mark(next_plate_id=opened))
         plate = session.dataset(dataset_id) if dataset_id in workspace.dataset_ids() else None
         if plate:
-            st.markdown(f"{plain(plate.name)} · {plate.n_cells:,} cells")
+            st.markdown(f"To label: **{plain(plate.name)}** · {plate.n_cells:,} cells")
     if st.button("Label this plate", type="primary", disabled=not (model and plate)) and model and plate:
         card, content = model
         control_bags = [name.strip() for name in controls.split(",") if name.strip()]

@@ -9,7 +9,6 @@ from llp_app.ui.deletion import confirm_deletion
 from llp_app.ui.plate_view import choose_class
 from llp_app.ui.proportions_store import clear, given
 from llp_app.ui.runs import heading
-from llp_app.ui.stored_widgets import show_refusal
 from llp_app.ui.text import show_error
 from llp_core.errors import InputError
 
@@ -34,11 +33,20 @@ except InputError as error:
 
 st.markdown(f"What share of the cells in each {cells.bag_word} is in each class?")
 ways = [TABLE, *([PLATE] if any(cells.bag_wells) else []), FILE, COLUMN, LABELS]
+readings = {FILE: sources.last_reading("file"), COLUMN: sources.last_reading("column")}
+in_use = [
+    name
+    for name, last in readings.items()
+    if last and (sources.stored_from(last) or not settings.proportions)
+]
 way = st.segmented_control(
-    "Give the shares", ways, default=TABLE, required=True, label_visibility="collapsed"
+    "Give the shares",
+    ways,
+    default=[*in_use, TABLE][0],
+    required=True,
+    label_visibility="collapsed",
+    key="way",
 )
-with st.container():
-    show_refusal()
 
 choices, classes = st.container(horizontal=True), now.matched.classes
 if way == PLATE and any(well and well.column >= 12 for well in cells.bag_wells):

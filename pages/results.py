@@ -10,9 +10,9 @@ from llp_app.run_folder import SUMMARY
 from llp_app.ui.charts import show_chart
 from llp_app.ui.downloads import download, show_label_downloads
 from llp_app.ui.embedding import show_embedding
-from llp_app.ui.runs import heading, offer_unsupported_labels, require_view
+from llp_app.ui.runs import heading, is_outdated, offer_unsupported_labels, require_view
 from llp_app.ui.tables import show_bags, show_cells
-from llp_app.ui.text import plain
+from llp_app.ui.text import plain, show_note
 from llp_app.ui.verdict import show_verdict
 from llp_app.wording import accuracies, methods_paragraph, repeat_command
 
@@ -20,6 +20,8 @@ job, view = require_view(heading("Results"))
 run, plate, labelling = view.run, view.plate, view.labelling
 word = plate.layout.bag_word
 
+if is_outdated(job):
+    show_note("You have changed the cells, shares or labels since this run. Train again to use the changes.")
 show_verdict(view.metrics.verdict, view.classes)
 if labelling.verdict == "unsupported":
     offer_unsupported_labels(job, view.policy)

@@ -8,6 +8,7 @@ import typer
 from llp_app.cli.terminal import (
     CellFiles,
     Exclude,
+    Include,
     Overwrite,
     progress_bar,
     refuse_to_overwrite,
@@ -57,6 +58,7 @@ def experiment(
         int | None, _own_layout("N", "Synthetic training cells to add to each class.", min=0, max=MAX_SMOTE)
     ] = None,
     exclude: Exclude = None,
+    include: Include = None,
     folds: Annotated[
         int, typer.Option(min=2, max=MAX_FOLDS, help="Parts to test on in turn.")
     ] = DEFAULT_FOLDS,
@@ -81,7 +83,7 @@ def experiment(
         )
     refuse_to_overwrite(out, ENTRIES, overwrite)
 
-    settings = Settings(selection=Selection(label_column=label, exclude=exclude or []))
+    settings = Settings(selection=Selection(label_column=label, exclude=exclude or [], include=include or []))
     request = ExperimentRequest(plan=plan, settings=settings)
     with (
         progress_bar() as on_progress,

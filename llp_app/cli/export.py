@@ -5,19 +5,17 @@ from typing import Annotated
 
 import typer
 
-from llp_app.cli.terminal import KeepUnsupported, MinConfidence, Overwrite
+from llp_app.cli.terminal import KeepUnsupported, MinConfidence, Overwrite, RunModel
 from llp_core.errors import InputError
 
-FORMATS = "cells.csv, cells.parquet, cells.h5ad, classes.db, bags.csv, bags.xlsx or report.html"
+FORMATS = "cells.csv, cells.parquet, cells.h5ad, classes.db, bags.csv, bags.xlsx, wells.csv or report.html"
 
 
 def export(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
     what: Annotated[str, typer.Argument(metavar="FORMAT", help=f"{FORMATS}.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default, FORMAT inside RUN.")] = None,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which model; the run's first by default.")
-    ] = None,
+    model: RunModel = None,
     keep_unsupported: KeepUnsupported = False,
     min_confidence: MinConfidence = None,
     overwrite: Overwrite = False,

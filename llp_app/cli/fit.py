@@ -12,6 +12,7 @@ from llp_app.cli.terminal import (
     BagColumns,
     CellFiles,
     Exclude,
+    Include,
     KeepUnsupported,
     MinConfidence,
     Overwrite,
@@ -65,6 +66,7 @@ def fit(
     ] = None,
     bag: BagColumns = None,
     exclude: Exclude = None,
+    include: Include = None,
     leave_out: Annotated[
         Repeatable, typer.Option(metavar="BAG", help="A bag to leave out. Repeatable.")
     ] = None,
@@ -105,7 +107,12 @@ def fit(
     settings = _changed(
         settings,
         selection=_changed(
-            settings.selection, bag_columns=bag, label_column=label, exclude=exclude, left_out_bags=leave_out
+            settings.selection,
+            bag_columns=bag,
+            label_column=label,
+            exclude=exclude,
+            include=include,
+            left_out_bags=leave_out,
         ),
         proportions=proportions
         and read_proportions(proportions, unit=unit, columns=share_column or (), total=total_column),

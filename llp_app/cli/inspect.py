@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from llp_app.cli.terminal import BagColumns, CellFiles, Exclude, temporary_dataset
+from llp_app.cli.terminal import BagColumns, CellFiles, Exclude, Include, temporary_dataset
 from llp_core.progress import ignore_progress
 
 
@@ -13,6 +13,7 @@ def inspect(
     cells: CellFiles,
     bag: BagColumns = None,
     exclude: Exclude = None,
+    include: Include = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show how cell files are read: cells, bags, features, and the columns set aside."""
@@ -20,7 +21,9 @@ def inspect(
     from llp_core.reading.selection import Selection, select
 
     with temporary_dataset(cells, bag or [], ignore_progress) as dataset:
-        chosen = select(dataset, Selection(bag_columns=bag or None, exclude=exclude or []))
+        chosen = select(
+            dataset, Selection(bag_columns=bag or None, exclude=exclude or [], include=include or [])
+        )
     bags = dict(zip(chosen.bag_names, chosen.bag_sizes.tolist(), strict=True))
     for note in [*dataset.notes, *chosen.notes]:
         typer.echo(f"Note: {note}", err=True)

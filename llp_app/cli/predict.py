@@ -12,7 +12,9 @@ from llp_app.cli.terminal import (
     KeepUnsupported,
     MinConfidence,
     Overwrite,
+    RunModel,
     progress_bar,
+    refuse_to_overwrite,
 )
 from llp_core.errors import InputError
 
@@ -21,9 +23,7 @@ def predict(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder, or a model file.")],
     cells: CellFiles,
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="The folder to write.")],
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which of the run's models; its first by default.")
-    ] = None,
+    model: RunModel = None,
     bag: BagColumns = None,
     control: Annotated[
         list[str] | None,
@@ -40,19 +40,19 @@ def predict(
     import pandas as pd
 
     from llp_app.run_folder import SUMMARY, Run
-    from llp_app.screen import plan_screen, run_screen
-    from llp_core.model_file import SavedModel
+    from llp_app.screen import open_model, plan_screen, run_screen
     from llp_core.prediction import UNLIKE_TRAINING
     from llp_core.settings import LabelPolicy
 
+    refuse_to_overwrite(out, [], overwrite)
     if (out / SUMMARY).exists():
         raise InputError(f"{out} holds a run of 'cytollp fit'. Choose another --out.")
     model_file = Run(run).model_file(Run(run).chosen_model(model)) if run.is_dir() else run
-    verdict = SavedModel.read(model_file).card.verdict
     policy = LabelPolicy(min_confidence=min_confidence or 0.0, keep_unsupported=keep_unsupported)
     tasks = plan_screen(
         model_file, cells, out, bag_columns=bag or [], control_bags=control or [], policy=policy
     )
+    verdict = open_model(model_file, tasks[0].method.model_sha256).card.verdict
     with progress_bar() as on_progress:
         outcome = run_screen(tasks, out, scheduler=scheduler, overwrite=overwrite, on_progress=on_progress)
         if len(tasks) == 1 and outcome.failures:

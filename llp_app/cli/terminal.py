@@ -24,6 +24,13 @@ Exclude = Annotated[
     list[str] | None,
     typer.Option(metavar="PATTERN", help="Columns not to use, such as '*EdU*', in any case. Repeatable."),
 ]
+Include = Annotated[
+    list[str] | None,
+    typer.Option(metavar="PATTERN", help="Columns to use although they were set aside. Repeatable."),
+]
+RunModel = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Which of the run's models; its first by default.")
+]
 KeepUnsupported = Annotated[
     bool, typer.Option("--keep-unsupported", help="Write labels even if the verdict is 'unsupported'.")
 ]

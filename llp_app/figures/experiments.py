@@ -5,7 +5,7 @@ import html
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from llp_app.figures.style import FAINT, NEUTRAL, all_escaped, colour, model_colour, styled
+from llp_app.figures.style import FAINT, NEUTRAL, all_escaped, as_html, colour, model_colour, styled
 from llp_core.evaluation.experiments.plan import PRESETS
 from llp_core.evaluation.experiments.records import (
     METRIC_TITLES,
@@ -82,10 +82,6 @@ def charts_page(result: ExperimentResult) -> str:
     parts = [f"<!doctype html><meta charset='utf-8'><title>{title}</title>"]
     parts += [f"<body style='font-family: sans-serif; max-width: 60rem; margin: auto'><h1>{title}</h1>"]
     parts += [f"<p>{html.escape(sentence)}</p>" for sentence in [result.headline, *result.remarks]]
-    config = {"displaylogo": False, "showSendToCloud": False}
     for index, (heading, figure) in enumerate(figures):
-        chart = figure.update_layout(template="none").to_html(
-            config=config, include_plotlyjs=index == 0, full_html=False
-        )
-        parts += [f"<h3>{html.escape(heading)}</h3>", chart]
+        parts += [f"<h3>{html.escape(heading)}</h3>", as_html(figure, with_library=index == 0)]
     return "\n".join(parts)

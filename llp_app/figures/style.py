@@ -47,6 +47,14 @@ def styled(figure: go.Figure, *, height: int = 380, **layout: Any) -> go.Figure:
     return figure.update_layout(**layout)
 
 
+def as_html(figure: go.Figure, *, with_library: bool = False) -> str:
+    """A chart for a page that opens offline, and offers to send nothing anywhere."""
+    config = {"displaylogo": False, "showSendToCloud": False}
+    return figure.update_layout(template="plotly_white").to_html(
+        config=config, include_plotlyjs=with_library, full_html=False
+    )
+
+
 def diagonal() -> go.Scatter:
     """The line on which two shares agree."""
     line = {"color": NEUTRAL, "dash": "dot", "width": 1}

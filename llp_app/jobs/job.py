@@ -23,6 +23,9 @@ SECONDS_TO_START = 30
 SECONDS_TO_STOP = 10
 VANISHED = "The work was interrupted: its process was ended, or the computer was restarted. Start it again."
 
+# Asking whether a lock is held takes it for a moment, so two tabs must not ask at once.
+_PROBING = threading.Lock()
+
 
 class JobDescription(StoredRecord):
     kind: Kind
@@ -45,7 +48,7 @@ def is_held(lock: Path) -> bool:
     if not lock.exists():
         return False
     try:
-        with FileLock(lock, timeout=0):
+        with _PROBING, FileLock(lock, timeout=0):
             return False
     except Timeout:
         return True

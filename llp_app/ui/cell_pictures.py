@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,11 @@ import streamlit as st
 
 from llp_app.thumbnails import find_image, index_images, thumbnail
 from llp_app.ui import session
+from llp_app.ui.stored_widgets import showing
 from llp_app.ui.text import plain, show_error
 from llp_core.errors import InputError
 from llp_core.plate import Plate
+from llp_core.storage import StoredRecord
 
 INDEX_SECONDS = 60
 # No column of a file has a name like these.
@@ -25,28 +28,36 @@ class Pictures:
     width: int
 
 
+class PictureChoices(StoredRecord):
+    folder: str = ""
+    channels: list[str]
+    width: int = 96
+
+
 def choose_pictures(plate: Plate) -> Pictures | None:
-    marks, key = plate.layout.landmarks, session.dataset_id()
+    marks = plate.layout.landmarks
     if not (marks.image_files and marks.x and marks.y):
         st.caption("No pictures can be shown: the cell table does not name both image files and positions.")
         return None
+
+    def stored() -> PictureChoices:
+        return session.recall(PictureChoices, "pictures") or PictureChoices(channels=marks.image_files[:1])
+
+    def kept(field: str) -> dict[str, Any]:
+        def save(value: object) -> None:
+            session.remember("pictures", stored().model_copy(update={field: value}))
+
+        return showing(f"pictures_{field}", getattr(chosen, field), save)
+
+    chosen = stored()
     with st.expander("Show pictures of the cells", icon=":material/image:"), st.container(horizontal=True):
-        typed = st.text_input("Folder of the images", key=f"images_{key}", persist_state="session")
-        channels = st.multiselect(
-            "Channels (green, blue, red)",
-            marks.image_files,
-            marks.image_files[:1],
-            max_selections=3,
-            key=f"channels_{key}",
-            persist_state="session",
-        )
-        width = st.number_input(
-            "Width in pixels", 16, 512, 96, 16, key=f"width_{key}", persist_state="session", width=160
-        )
-    if not (typed and channels):
+        st.text_input("Folder of the images", **kept("folder"))
+        st.multiselect("Channels (green, blue, red)", marks.image_files, max_selections=3, **kept("channels"))
+        st.number_input("Width in pixels", 16, 512, step=16, width=160, **kept("width"))
+    if not (chosen.folder and chosen.channels):
         return None
     try:
-        return Pictures(_index(session.path_on_disk(typed)), channels, width)
+        return Pictures(_index(session.path_on_disk(chosen.folder)), chosen.channels, chosen.width)
     except InputError as error:
         show_error(error)
         return None

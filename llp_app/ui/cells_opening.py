@@ -1,7 +1,6 @@
 """The ways to open cells: upload, a path on disk, a sample, or what was opened before."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Literal
 
 import streamlit as st
@@ -9,9 +8,7 @@ import streamlit as st
 from llp_app.hosting import data_folder
 from llp_app.samples import SAMPLES, open_sample
 from llp_app.ui import session
-from llp_app.ui.stored_widgets import showing
-from llp_app.ui.text import show_error
-from llp_core.errors import InputError
+from llp_app.ui.stored_widgets import showing, take_once
 from llp_core.progress import OnProgress, Progress
 from llp_core.reading.files import TABLE_ENDINGS
 from llp_core.reading.text_files import UNPACKERS
@@ -21,64 +18,68 @@ FORMATS = (
     "ImageJ and others write them."
 )
 
-Store = Callable[[OnProgress], str]
+Opened = Callable[[str], None]
 
 
 def offer_ways_to_open() -> None:
-    stored = take_cells("cells")
-    _offer_earlier()
+    take_cells(session.dataset_id(), session.open_dataset)
     st.markdown("**Or try a sample**")
     for column, (name, sample) in zip(st.columns(len(SAMPLES), border=True), SAMPLES.items(), strict=True):
         if column.button(sample.title, icon=":material/science:", width="stretch"):
-            stored = open_sample(session.workspace(), name)
+            session.open_dataset(open_sample(session.workspace(), name))
+            st.rerun()
         column.caption(sample.description)
-    if stored:
-        session.open_dataset(stored)
-        st.rerun()
 
 
-def take_cells(key: str) -> str | None:
-    """Widgets for an upload or a path. Gives the dataset's id once, in the run in which it was stored."""
+def take_cells(current: str | None, opened: Opened) -> None:
+    """Widgets that pass the id of a dataset other than the `current` one to `opened`.
+
+    They start empty for each dataset, so that a further upload is never joined to the one before.
+    """
     files, folder, disk = st.tabs(["Upload files", "Upload a folder", "Open from disk"])
     with files:
-        from_files = _offer_upload("Cell table: one file, several, or a zip", f"{key}_files", True)
+        _offer_upload("Cell table: one file, several, or a zip", f"files_{current}", True, opened)
     with folder:
-        from_folder = _offer_upload("A folder, with its subfolders", f"{key}_folder", "directory")
+        _offer_upload("A folder, with its subfolders", f"folder_{current}", "directory", opened)
     with disk:
-        from_disk = _offer_path(f"{key}_path")
-    store = from_files or from_folder or from_disk
-    return _with_progress(store) if store else None
+        _offer_path(f"path_{current}", opened)
+    _offer_earlier(current, opened)
 
 
-def _offer_upload(label: str, key: str, several: Literal[True, "directory"]) -> Store | None:
+def _offer_upload(label: str, key: str, several: Literal[True, "directory"], opened: Opened) -> None:
+    def store(on_progress: OnProgress) -> str:
+        return session.workspace().import_uploads(
+            [(file.name, file.getvalue()) for file in uploads], on_progress
+        )
+
     # The endings keep a folder's images from being uploaded with its tables.
     endings = sorted({*TABLE_ENDINGS, *UNPACKERS, ".zip"}) if several == "directory" else None
-    mark = partial(st.session_state.__setitem__, f"{key}_changed", True)
-    uploads = st.file_uploader(label, endings, accept_multiple_files=several, key=key, on_change=mark)
+    uploads = st.file_uploader(label, endings, accept_multiple_files=several, key=key)
     st.caption(FORMATS)
-    if st.session_state.pop(f"{key}_changed", False) and uploads:
-        return partial(session.workspace().import_uploads, [(file.name, file.getvalue()) for file in uploads])
-    return None
+    take_once(key, [file.file_id for file in uploads], lambda: opened(_with_progress(store)))
 
 
-def _offer_path(key: str) -> Store | None:
+def _offer_path(key: str, opened: Opened) -> None:
+    def store(on_progress: OnProgress) -> str:
+        return session.workspace().import_paths([session.path_on_disk(typed)], on_progress)
+
+    def count() -> None:
+        """The same path can be tried again, once its file is mended."""
+        st.session_state["tries"] = st.session_state.get("tries", 0) + 1
+
     if session.is_shared() and data_folder() is None:
         st.caption("This server has no data folder, so files must be uploaded.")
-        return None
+        return
     where = "in the server's data folder" if session.is_shared() else "on this computer"
     with st.form(key, border=False):
-        typed = st.text_input(f"Path of a file, folder or zip {where}")
-        submitted = st.form_submit_button("Open")
+        typed = st.text_input(f"Path of a file, folder or zip {where}", key=f"typed_{key}").strip()
+        st.form_submit_button("Open", on_click=count)
     st.caption("The quickest way for a full plate: nothing is uploaded, and little memory is needed.")
-    if submitted and typed.strip():
-        return lambda on_progress: session.workspace().import_paths(
-            [session.path_on_disk(typed)], on_progress
-        )
-    return None
+    take_once(key, typed and (typed, st.session_state.get("tries")), lambda: opened(_with_progress(store)))
 
 
-def _offer_earlier() -> None:
-    earlier = [other for other in session.workspace().dataset_ids() if other != session.dataset_id()]
+def _offer_earlier(current: str | None, opened: Opened) -> None:
+    earlier = [other for other in session.workspace().dataset_ids() if other != current]
     if earlier:
         datasets = {other: session.dataset(other) for other in earlier}
         titles = {
@@ -86,15 +87,15 @@ def _offer_earlier() -> None:
             for number, (other, dataset) in enumerate(datasets.items(), 1)
         }
         st.selectbox(
-            "Or go back to cells that you opened before",
+            "Or cells that you opened before",
             earlier,
             index=None,
             format_func=titles.__getitem__,
-            **showing("earlier_cells", None, session.open_dataset),
+            **showing("earlier_cells", None, opened),
         )
 
 
-def _with_progress(store: Store) -> str | None:
+def _with_progress(store: Callable[[OnProgress], str]) -> str:
     bar, shown = st.progress(0.0, "Opening"), -1
 
     def show(progress: Progress) -> None:
@@ -105,8 +106,5 @@ def _with_progress(store: Store) -> str | None:
 
     try:
         return store(show)
-    except InputError as error:
-        show_error(error)
-        return None
     finally:
         bar.empty()

@@ -31,6 +31,8 @@ def show_label_downloads(plate: Plate, labelling: Labelling, policy: LabelPolicy
     else:
         offer("Labels (cells.csv)", "cells.csv", type="primary")
     offer(f"Shares by {plate.layout.bag_word} (bags.csv)", "bags.csv")
+    if plate.wells:
+        offer("Shares by well (wells.csv)", "wells.csv")
     menu = st.popover("Other formats", on_change="rerun", key="other_formats")
     if menu.open:
         with menu:

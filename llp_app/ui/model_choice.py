@@ -1,11 +1,14 @@
 """Choosing models and their settings."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from llp_app.model_settings import as_typed, parse_setting
 from llp_app.ui import session
+from llp_app.ui.stored_widgets import showing
 from llp_app.ui.text import duration
 from llp_core.analysis import configured_models, estimated_seconds
 from llp_core.evaluation.study import Study
@@ -16,59 +19,56 @@ START_SECONDS = 4
 MAX_SEED = 2**31 - 1
 
 
-def choose_models(settings: Settings, study: Study) -> tuple[Settings, float]:
-    """The settings as they now stand, and roughly how long training will take."""
-    dataset_id = session.require_dataset_id()
-    rows, chosen = {}, []
+def choose_models(settings: Settings, study: Study) -> float:
+    """Gives roughly how long training will take."""
+    everyone = settings.model_copy(update={"models": {name: {} for name in MODELS} | settings.models})
+    seconds = {name: estimated_seconds(model, study) for name, model in configured_models(everyone).items()}
     for name, entry in MODELS.items():
-        tick, rows[name] = st.columns([1, 3], vertical_alignment="center")
-        if tick.checkbox(entry.title, name in settings.models, key=f"use_{name}_{dataset_id}"):
-            chosen.append(name)
+        tick, about = st.columns([1, 3], vertical_alignment="center")
+        tick.checkbox(entry.title, **showing(f"use_{name}", name in settings.models, partial(_use, name)))
+        about.caption(f"{entry.description} ({duration(seconds[name])})")
     with st.expander("Expert settings"):
-        models = {name: _changed_settings(name, settings.models.get(name, {}), dataset_id) for name in chosen}
-        seed = st.number_input(
+        for name, changed in settings.models.items():
+            _offer_settings(name, changed)
+        st.number_input(
             "Seed",
             0,
             MAX_SEED,
-            settings.seed,
-            key=f"seed_{dataset_id}",
             width=200,
             help="The same seed gives the same result.",
+            **showing("seed", settings.seed, lambda seed: session.update_settings(seed=seed)),
         )
-    configured = configured_models(
-        settings.model_copy(update={"models": {name: {} for name in MODELS} | models})
-    )
-    if (models, seed) != (settings.models, settings.seed):
-        settings = session.update_settings(models=models, seed=seed)
-    seconds = {name: estimated_seconds(model, study) for name, model in configured.items()}
-    for name, row in rows.items():
-        row.caption(f"{MODELS[name].description} ({duration(seconds[name])})")
-    return settings, START_SECONDS + sum(seconds[name] for name in models)
+    return START_SECONDS + sum(seconds[name] for name in settings.models)
 
 
-def _changed_settings(name: str, stored: dict[str, Any], dataset_id: str) -> dict[str, Any]:
-    model, changed = make_model(name), {}
+def _offer_settings(name: str, changed: dict[str, Any]) -> None:
+    model = make_model(name, **changed)
     if not model.SETTINGS:
-        return {}
+        return
     st.markdown(f"**{MODELS[name].title}**")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for key, setting in model.SETTINGS.items():
-            default = getattr(model, key)
-            current = stored.get(key, default)
-            options: dict[str, Any] = {
-                "key": f"{name}_{key}_{dataset_id}",
-                "help": setting.help,
-                "width": 200,
-            }
-            value: Any
-            if setting.choices:
-                value = st.selectbox(
-                    setting.title, setting.choices, setting.choices.index(current), **options
-                )
-            elif isinstance(default, bool):
-                value = st.checkbox(setting.title, current, **options)
-            else:
-                value = parse_setting(name, key, st.text_input(setting.title, as_typed(current), **options))
-            if as_typed(value) != as_typed(default):
-                changed[key] = value
-    return changed
+            value = getattr(model, key)
+            widget: Callable[..., object] = st.checkbox
+            if not isinstance(value, bool):
+                value = as_typed(value)
+                widget = partial(st.selectbox, options=setting.choices) if setting.choices else st.text_input
+            stored = showing(f"{name}_{key}", value, partial(_set, name, key))
+            widget(setting.title, help=setting.help, width=200, **stored)
+
+
+def _use(name: str, wanted: bool) -> None:
+    def changes(current: Settings) -> dict[str, Any]:
+        chosen = current.models.keys() | {name} if wanted else current.models.keys() - {name}
+        return {"models": {other: current.models.get(other, {}) for other in MODELS if other in chosen}}
+
+    session.edit_settings(changes)
+
+
+def _set(name: str, key: str, typed: object) -> None:
+    def changes(current: Settings) -> dict[str, Any]:
+        changed = current.models.get(name, {}) | {key: parse_setting(name, key, as_typed(typed))}
+        make_model(name, **changed).check_settings()
+        return {"models": current.models | {name: changed}}
+
+    session.edit_settings(changes)

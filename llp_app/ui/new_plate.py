@@ -10,9 +10,10 @@ from llp_app.run_folder import MODEL_SUFFIX, LabelledPlate
 from llp_app.ui.downloads import show_label_downloads
 from llp_app.ui.plate_view import show_plate
 from llp_app.ui.proportions_sources import read_upload
-from llp_app.ui.runs import finished_runs, offer_unsupported_labels, open_run, policy_of
+from llp_app.ui.runs import finished_runs, job_titles, offer_unsupported_labels, open_run, policy_of
 from llp_app.ui.tables import show_bags
 from llp_app.ui.text import show_error, show_warning
+from llp_app.ui.treatments import show_treatments
 from llp_app.ui.verdict import show_verdict
 from llp_core.errors import InputError, some_of
 from llp_core.labelling import bags_table
@@ -23,24 +24,19 @@ from llp_core.prediction import UNLIKE_TRAINING
 
 def choose_model() -> tuple[ModelCard, bytes] | None:
     """A model's card and the content of its file: an uploaded one, or else one of this workspace's."""
+    runs = finished_runs()
+    titles = job_titles(runs, lambda job: f"{open_run(job).summary.dataset_name}, {job.description.title}")
     own = {
-        str(
-            open_run(job).model_file(name)
-        ): f"{open_run(job).summary.dataset_name}, {job.description.title}: {MODELS[name].title}"
-        for job in finished_runs()
+        f"{titles[job.id]}: {MODELS[name].title}": open_run(job).model_file(name)
+        for job in runs
         for name in open_run(job).model_names
     }
-    files = list(own)
-    place = (
-        st.selectbox("One of your models", range(len(files)), format_func=lambda place: own[files[place]])
-        if own
-        else None
-    )
+    chosen = st.selectbox("One of your models", own, key="own_model") if own else None
     upload = st.file_uploader("Or a model file" if own else "A model file", type=MODEL_SUFFIX)
     try:
         if upload:
             return read_upload(upload, SavedModel.read).card, upload.getvalue()
-        return None if place is None else _own_model(Path(files[place]))
+        return _own_model(own[chosen]) if chosen else None
     except InputError as error:
         show_error(error)
         return None
@@ -69,8 +65,13 @@ def show_labelled_plate(job: Job) -> None:
     with st.container(horizontal=True):
         show_label_downloads(plate, labelling, policy)
     if not labelling.is_withheld(policy):
-        show_plate(plate, labelling, labelling.labels(policy), job.id)
-        show_bags(bags_table(plate, labelling, policy))
+        heat_map, treatments, table = st.tabs(["Plate", "Treatments", f"{word.capitalize()}s"])
+        with heat_map:
+            show_plate(plate, labelling, labelling.labels(policy), job.id)
+        with treatments:
+            show_treatments(plate, labelling, "The cell table names no treatments.")
+        with table:
+            show_bags(bags_table(plate, labelling, policy))
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)

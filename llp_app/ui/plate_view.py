@@ -11,7 +11,7 @@ from llp_app.run_view import categories
 from llp_app.ui.charts import show_chart
 from llp_app.ui.text import plain
 from llp_app.wording import counted
-from llp_core.labelling import Labelling
+from llp_core.labelling import Labelling, by_well
 from llp_core.plate import Plate
 
 
@@ -20,8 +20,12 @@ def choose_class(classes: list[str], key: str) -> int:
 
 
 def show_plate(plate: Plate, labelling: Labelling, labels: np.ndarray, key: str) -> None:
-    word, has_given = plate.layout.bag_word, not np.isnan(labelling.given).all()
     with st.container(horizontal=True):
+        if plate.wells:
+            groupings = ["well", " and ".join(plate.layout.bag_columns)][: 1 + len(plate.bag_table)]
+            if st.selectbox("For each", range(len(groupings)), format_func=groupings.__getitem__) == 0:
+                (plate, labelling), key = by_well(plate, labelling), f"wells_{key}"
+        has_given = not np.isnan(labelling.given).all()
         offered = [name for name in MEASURES if has_given or "given" not in name.lower()]
         measure = st.selectbox("Show", offered, key=f"measure_{key}")
         class_index = choose_class(labelling.classes, f"class_{key}")
@@ -42,7 +46,7 @@ def show_plate(plate: Plate, labelling: Labelling, labels: np.ndarray, key: str)
         if clicked:
             _show_bag(plate, labelling, labels, clicked[0])
         else:
-            st.info(f"Click a {word} to see its cells.", icon=":material/ads_click:")
+            st.info(f"Click any {plate.layout.bag_word} to see its cells.", icon=":material/ads_click:")
 
 
 def _show_bag(plate: Plate, labelling: Labelling, labels: np.ndarray, bag: int) -> None:

@@ -10,7 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from llp_app.ui import proportions_store, session
-from llp_app.ui.proportions_store import Given
+from llp_app.ui.proportions_store import Given, unit_title
 from llp_app.ui.stored_widgets import on_click, showing
 from llp_app.ui.text import plain
 from llp_core.errors import InputError
@@ -51,7 +51,7 @@ class Draft:
             try:
                 self.store(proportions_store.given().typing_unit, shown)
             except InputError as error:
-                self.problem = str(error)
+                self.problem = f"{error} Until then, what you type is not saved."
         return self.problem
 
     def store(self, unit: str, shown: int) -> None:
@@ -155,7 +155,7 @@ def explain_typing(now: Given, shown: int) -> None:
         st.segmented_control(
             "Unit",
             ["percent", "fraction"],
-            format_func={"percent": "Percent", "fraction": "Fractions"}.__getitem__,
+            format_func=unit_title,
             required=True,
             label_visibility="collapsed",
             **showing("typed_unit", now.typing_unit, change_unit),

@@ -7,9 +7,10 @@ import streamlit as st
 from llp_app.ui import session
 from llp_app.ui.proportions_sources import read_upload
 from llp_app.ui.proportions_store import set_controls
-from llp_app.ui.stored_widgets import attempt, on_click, showing
+from llp_app.ui.stored_widgets import on_click, showing, take_once
 from llp_app.ui.text import plain, show_warning
 from llp_core.errors import InputError, some_of
+from llp_core.plate import mapped_by
 from llp_core.reading.plate_map import annotate_bags, read_plate_map
 from llp_core.reading.selection import Cells
 from llp_core.settings import Settings
@@ -79,21 +80,20 @@ def offer_plate_map(cells: Cells, settings: Settings) -> None:
     key = f"plate_map_{session.dataset_id()}"
 
     def take() -> None:
-        if upload := st.session_state[key]:
-            plate_map = read_upload(upload, read_plate_map)
-            annotate_bags(plate_map, cells)
-            session.update_settings(plate_map=plate_map)
+        plate_map = read_upload(upload, read_plate_map)
+        annotate_bags(plate_map, mapped_by(plate_map, cells))
+        session.update_settings(plate_map=plate_map)
 
-    st.file_uploader(
+    upload = st.file_uploader(
         "Plate map",
         help="A row for each well with columns such as treatment and dose, or a plate-shaped grid for each.",
         key=key,
-        on_change=attempt,
-        args=(take,),
     )
+    take_once(key, upload and upload.file_id, take)
     if settings.plate_map is None:
         return
     try:
+        cells = mapped_by(settings.plate_map, cells)
         table = annotate_bags(settings.plate_map, cells)
     except InputError as error:
         show_warning(error)

@@ -1,6 +1,5 @@
 """What the stored proportions amount to: a picture, what is unmatched, and how much they can teach."""
 
-import numpy as np
 import streamlit as st
 
 from llp_app.figures.plate import bag_bars, plate_map_figure
@@ -9,12 +8,13 @@ from llp_app.ui.proportions_store import Given
 from llp_app.ui.text import plain, show_note, show_warning
 from llp_core.errors import InputError, some_of
 from llp_core.evaluation.design import check_design, describe_design
+from llp_core.evaluation.shares import bag_sizes
+from llp_core.preparation import how_read
 from llp_core.reading.labels import label_indices
 from llp_core.reading.selection import Cells
 from llp_core.reading.wells import Well
 
 _MOST_BARS = 100
-_UNIT_WORDS = {"fraction": "fractions", "percent": "percent", "count": "counts", "class": "class names"}
 _LEVELS = {
     "strong": (st.success, ":material/check_circle:"),
     "fair": (st.info, ":material/info:"),
@@ -50,10 +50,9 @@ def show_picture(now: Given, shown: int, wells: dict[int, Well]) -> None:
 def show_matching(now: Given) -> None:
     cells, proportions, matched = now.cells, now.proportions, now.matched
     word, n_bags, blank = cells.bag_word, len(cells.bag_names), matched.bags_without_shares
-    unit = f", read as {_UNIT_WORDS[proportions.unit]}" if proportions.unit in _UNIT_WORDS else ""
     st.markdown(
         f"**{n_bags - len(blank):,} of {n_bags:,} {word}s have shares** of "
-        f"{plain(some_of(matched.classes, 8))}. {plain(proportions.source)}{unit}."
+        f"{plain(some_of(matched.classes, 8))}. {plain(proportions.source)}, {how_read(proportions.unit)}."
     )
     if blank and len(blank) < n_bags:
         st.caption(f"Without shares, so labelled but not trained on: {plain(some_of(blank, 60))}.")
@@ -73,7 +72,7 @@ def show_matching(now: Given) -> None:
 def show_design(now: Given) -> bool:
     """Says how informative the shares are, and gives whether a model can be trained on them."""
     cells, matched = now.cells, now.matched
-    sizes = np.bincount(cells.bags[~cells.excluded] + 1, minlength=len(cells.bag_names) + 1)[1:]
+    sizes = bag_sizes(cells.bags[~cells.excluded], len(cells.bag_names))
     report = describe_design(matched.shares, sizes, matched.classes)
     show, icon = _LEVELS[report.level]
     show("\n".join([plain(report.headline), *(f"- {plain(advice)}" for advice in report.advice)]), icon=icon)

@@ -11,6 +11,7 @@ import numpy as np
 
 from llp_app.ui import session
 from llp_core.errors import InputError
+from llp_core.preparation import UNIT_WORDS
 from llp_core.reading.keys import key_of
 from llp_core.reading.labels import label_classes
 from llp_core.reading.proportions import MatchedShares, Proportions, match_proportions, proportions_of_bags
@@ -50,6 +51,10 @@ class Given:
         store(proportions)
 
 
+def unit_title(unit: str) -> str:
+    return UNIT_WORDS[unit].capitalize()
+
+
 def given() -> Given:
     cells, proportions = session.cells(), session.settings().proportions
     if proportions is None:
@@ -79,6 +84,7 @@ def store(proportions: Proportions) -> None:
 
 def clear() -> None:
     """The cells stay grouped as the proportions grouped them."""
+    session.remember("shares_file", None)
     grouping = {"bag_columns": session.cells().bag_columns}
     session.edit_settings(
         lambda current: {"proportions": None, "selection": current.selection.model_copy(update=grouping)}

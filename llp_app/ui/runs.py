@@ -1,5 +1,7 @@
 """Choosing the run and the model that a page shows."""
 
+from collections.abc import Callable
+from operator import attrgetter
 from pathlib import Path
 
 import streamlit as st
@@ -10,6 +12,7 @@ from llp_app.run_folder import Run
 from llp_app.run_view import RunView
 from llp_app.ui import session
 from llp_app.ui.job_progress import show_job
+from llp_app.ui.stored_widgets import showing
 from llp_app.ui.text import plain
 from llp_app.ui.verdict import BADGES, show_verdict
 from llp_core.models.registry import MODELS
@@ -25,11 +28,13 @@ def finished_runs(dataset_id: str | None = None) -> list[Job]:
     return [job for job in session.workspace().jobs("train", dataset_id) if job.result.exists()]
 
 
-def job_titles(jobs: list[Job]) -> dict[str, str]:
+def job_titles(
+    jobs: list[Job], title_of: Callable[[Job], str] = attrgetter("description.title")
+) -> dict[str, str]:
     """A distinct title for each job, by its id."""
     titles: dict[str, str] = {}
     for job in reversed(jobs):
-        title = job.description.title
+        title = title_of(job)
         titles[job.id] = f"{title} ({job.id[:4]})" if title in titles.values() else title
     return dict(reversed(titles.items()))
 
@@ -50,10 +55,8 @@ def require_run(top: DeltaGenerator) -> Job:
     marked = session.bookmark().run_id
     current = marked if marked in titles else jobs[0].id
     if len(jobs) > 1:
-        chosen = top.selectbox("Run", titles, list(titles).index(current), titles.__getitem__, width=220)
-        if chosen != current:
-            session.open_dataset(session.dataset_id(), chosen)
-            st.rerun()
+        choice = showing("run", current, lambda chosen: session.open_dataset(session.dataset_id(), chosen))
+        top.selectbox("Run", titles, format_func=titles.__getitem__, width=220, **choice)
     job = next(job for job in jobs if job.id == current)
     if not show_job(job):
         st.stop()
@@ -63,17 +66,11 @@ def require_run(top: DeltaGenerator) -> Job:
 def require_view(top: DeltaGenerator) -> tuple[Job, RunView]:
     """The open run, and the model of it that is chosen."""
     job = require_run(top)
-    names = open_run(job).model_names
-    name = names[0]
+    names, marked = open_run(job).model_names, session.bookmark().model
+    name = marked if marked in names else names[0]
     if len(names) > 1:
-        name = top.selectbox(
-            "Model",
-            names,
-            format_func=lambda name: MODELS[name].title,
-            key=f"model_{job.id}",
-            persist_state="session",
-            width=220,
-        )
+        choice = showing("model", name, lambda chosen: session.mark(run_id=job.id, model=chosen))
+        top.selectbox("Model", names, format_func=lambda name: MODELS[name].title, width=220, **choice)
     return job, view_of(job, name)
 
 
@@ -91,10 +88,18 @@ def require_labels(top: DeltaGenerator) -> tuple[Job, RunView]:
 
 
 def offer_unsupported_labels(job: Job, policy: LabelPolicy) -> None:
-    wanted = st.toggle(
-        "I understand that they are not supported: give me the labels anyway", policy.keep_unsupported
+    st.toggle(
+        "I understand that they are not supported: give me the labels anyway",
+        **showing(
+            "keep_unsupported", policy.keep_unsupported, lambda on: change_policy(job, keep_unsupported=on)
+        ),
     )
-    change_policy(job, policy, keep_unsupported=wanted)
+
+
+def is_outdated(job: Job) -> bool:
+    """Whether cells, shares or labels have been changed since this finished run was started."""
+    then, now = open_run(job).summary.settings, session.settings()
+    return then != now.model_copy(update={"models": then.models, "seed": then.seed})
 
 
 def open_run(job: Job) -> Run:
@@ -110,11 +115,8 @@ def policy_of(job: Job) -> LabelPolicy:
     return LabelPolicy.read(job.policy_file) if job.policy_file.exists() else LabelPolicy()
 
 
-def change_policy(job: Job, policy: LabelPolicy, **changes: object) -> None:
-    changed = policy.model_copy(update=changes)
-    if changed != policy:
-        changed.write(job.policy_file)
-        st.rerun()
+def change_policy(job: Job, **changes: object) -> None:
+    policy_of(job).model_copy(update=changes).write(job.policy_file)
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import streamlit as st
 
@@ -15,6 +15,9 @@ from llp_core.preparation import prepare
 from llp_core.reading.dataset import Dataset
 from llp_core.reading.selection import Cells, select
 from llp_core.settings import Settings
+from llp_core.storage import StoredRecord
+
+Kept = TypeVar("Kept", bound=StoredRecord)
 
 
 def is_shared() -> bool:
@@ -38,9 +41,14 @@ def bookmark() -> Bookmark:
     return st.session_state["bookmark"]
 
 
+def mark(**changes: str | None) -> None:
+    marked = bookmark().model_copy(update=changes)
+    workspace().set_bookmark(marked)
+    st.session_state["bookmark"] = marked
+
+
 def open_dataset(dataset_id: str | None, run_id: str | None = None) -> None:
-    st.session_state["bookmark"] = Bookmark(dataset_id=dataset_id, run_id=run_id)
-    workspace().set_bookmark(st.session_state["bookmark"])
+    mark(dataset_id=dataset_id, run_id=run_id, model=None)
 
 
 def dataset_id() -> str | None:
@@ -69,6 +77,23 @@ def update_settings(**changes: Any) -> Settings:
 def edit_settings(changes: Callable[[Settings], dict[str, Any]]) -> Settings:
     """For changes that depend on the stored value, which another tab may just have changed."""
     return workspace().edit_settings(require_dataset_id(), changes)
+
+
+def recall(kind: type[Kept], name: str) -> Kept | None:
+    """What a page keeps about the open dataset that is no setting of its runs."""
+    path = _kept_file(name)
+    return kind.read(path) if path.exists() else None
+
+
+def remember(name: str, record: StoredRecord | None) -> None:
+    if record:
+        record.write(_kept_file(name))
+    else:
+        _kept_file(name).unlink(missing_ok=True)
+
+
+def _kept_file(name: str) -> Path:
+    return workspace().dataset_folder(require_dataset_id()) / f"{name}.json"
 
 
 def cells() -> Cells:

@@ -15,7 +15,7 @@ def show_sidebar() -> None:
     st.logo(ICON.with_name("logo.svg"), size="large", icon_image=ICON)
     workspace = session.workspace()
     for dataset_id, name in workspace.interrupted_imports().items():
-        show_warning(f"Reading {name} was interrupted when the server stopped. Open it again to start over.")
+        show_warning(f"Reading {name} was interrupted. Open it again to start over.")
         st.button("Dismiss", f"dismiss_{dataset_id}", on_click=workspace.discard_import, args=(dataset_id,))
     with st.sidebar:
         if session.dataset_id():

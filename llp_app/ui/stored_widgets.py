@@ -5,31 +5,45 @@ from typing import Any
 
 import streamlit as st
 
-from llp_app.ui.text import show_error
-from llp_core.errors import InputError
-
-_REFUSAL = "refused_change"
+from llp_app.failures import EXPECTED, explain
+from llp_app.ui.text import plain, show_error
 
 
 def showing(key: str, stored: object, save: Callable[[Any], object]) -> dict[str, Any]:
     """The arguments for a widget that shows `stored` and passes a new value to `save`."""
     st.session_state[key] = stored
-    return {"key": key, "on_change": attempt, "args": (lambda: save(st.session_state[key]),)}
+    return {"key": key, "on_change": _attempt, "args": (lambda: save(st.session_state[key]),)}
 
 
 def on_click(change: Callable[[], object]) -> dict[str, Any]:
     """The arguments for a button that makes a change which may be refused."""
-    return {"on_click": attempt, "args": (change,)}
+    return {"on_click": _attempt, "args": (change,)}
 
 
-def attempt(change: Callable[[], object]) -> None:
-    """A callback runs before the page, so its refusal is kept for `show_refusal`."""
+def take_once(key: str, content: object, take: Callable[[], object]) -> None:
+    """Call `take` when the widget `key` has new `content`, such as a file, and then draw the page again.
+
+    If a click cuts it short, the redraw takes it up. A refusal stands for as long as the content does.
+    """
+    taken, refusal = st.session_state.get(f"{key}_taken", (None, ""))
+    is_new = content != taken
+    if is_new:
+        refusal = ""
+        try:
+            if content:
+                take()
+        except EXPECTED as error:
+            refusal = explain(error)
+        st.session_state[f"{key}_taken"] = content, refusal
+    if refusal:
+        show_error(refusal)
+    elif is_new and content:
+        st.rerun()
+
+
+def _attempt(change: Callable[[], object]) -> None:
+    """A refusal floats until it is closed, since its widget may be far down the page."""
     try:
         change()
-    except InputError as error:
-        st.session_state[_REFUSAL] = str(error)
-
-
-def show_refusal() -> None:
-    if message := st.session_state.pop(_REFUSAL, None):
-        show_error(message)
+    except EXPECTED as error:
+        st.toast(plain(explain(error)), icon=":material/error:", duration="infinite")

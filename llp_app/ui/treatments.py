@@ -6,37 +6,33 @@ import pandas as pd
 import streamlit as st
 
 from llp_app.figures.shares import shares_by_treatment
-from llp_app.run_view import RunView
 from llp_app.spreadsheet import csv_bytes
 from llp_app.treatment_groups import grouping_columns, proposed_grouping, pure_controls, treatment_tables
 from llp_app.ui.charts import show_chart
 from llp_app.ui.downloads import download
 from llp_app.ui.plate_view import choose_class
 from llp_core.evaluation.treatments import z_prime
+from llp_core.labelling import Labelling, by_well
+from llp_core.plate import Plate
 
 Z_PRIME = "How well the controls stand apart. Above 0.5 is an excellent assay; below 0, they overlap."
 
 
-def show_treatments(view: RunView) -> None:
-    offered = grouping_columns(view)
+def show_treatments(plate: Plate, labelling: Labelling, if_none: str) -> None:
+    plate, labelling = by_well(plate, labelling)
+    offered, classes = grouping_columns(plate), labelling.classes
     with st.container(horizontal=True):
         columns = st.multiselect("Group by", offered, proposed_grouping(offered), disabled=not offered)
-        class_index = choose_class(view.classes, "treatment_class")
-    positive, negative = pure_controls(view, class_index)
+        class_index = choose_class(classes, "treatment_class")
+    positive, negative = pure_controls(labelling, class_index)
     if not columns:
-        advice = (
-            "Choose the columns that name treatment and dose."
-            if offered
-            else "To see shares by treatment, add a plate map on the Proportions page and train again."
-        )
+        advice = "Choose the columns that name treatment and dose." if offered else if_none
         st.info(advice, icon=":material/info:")
         if (quality := z_prime(positive, negative)) is not None:
             st.metric("Z′ of the 0 % and 100 % controls", f"{quality:.2f}", help=Z_PRIME)
         return
-    wells, groups = treatment_tables(view, columns, class_index)
-    show_chart(
-        shares_by_treatment(wells, groups, view.classes[class_index], class_index), "shares_by_treatment"
-    )
+    wells, groups = treatment_tables(plate, labelling, columns, class_index)
+    show_chart(shares_by_treatment(wells, groups, classes[class_index], class_index), "shares_by_treatment")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         negative = _choose_control("Negative control", wells, negative, "Wells given as 0 %")
         positive = _choose_control("Positive control", wells, positive, "Wells given as 100 %")

@@ -1,6 +1,8 @@
 import pytest
+import streamlit as st
 
 from llp_app.workspace import LOCAL_OWNER, Workspace
+from llp_core.reading.cells import read_cells
 
 PLATE = """\
 well,cluster,Cells_Intensity_MeanIntensity_EdU,Cells_Intensity_MeanIntensity_DNA,Nuclei_AreaShape_Area,class
@@ -28,7 +30,7 @@ def stored():
 @pytest.fixture
 def app(open_page):
     app = open_page("cells")
-    return app.file_uploader("cells_files").set_value([("plate.csv", PLATE.encode(), "text/csv")]).run()
+    return app.file_uploader[0].set_value([("plate.csv", PLATE.encode(), "text/csv")]).run()
 
 
 def test_an_upload_gets_a_receipt(app):
@@ -37,9 +39,28 @@ def test_an_upload_gets_a_receipt(app):
 
 
 def test_a_bad_file_gets_a_message_and_the_open_cells_stay(app):
-    app.file_uploader("cells_files").set_value([("empty.csv", b"well,a\n", "text/csv")]).run()
-    assert "empty.csv has column names but no rows" in app.error[0].value
+    app.file_uploader[0].set_value([("empty.csv", b"well,a\n", "text/csv")]).run()
+    assert "empty.csv has column names but no rows" in app.run().error[0].value
     assert counts(app)["Cells"] == "4"
+
+
+def test_a_further_upload_is_not_joined_to_the_open_cells(app):
+    assert not app.file_uploader[0].value
+
+
+def test_an_import_that_a_click_cuts_short_is_taken_up(open_page, monkeypatch):
+    def read_after_a_click(*arguments, **options):
+        monkeypatch.setattr("llp_app.workspace.read_cells", read_cells)
+        st.rerun()
+
+    monkeypatch.setattr("llp_app.workspace.read_cells", read_after_a_click)
+    app = open_page("cells").file_uploader[0].set_value([("plate.csv", PLATE.encode(), "text/csv")]).run()
+    assert (counts(app)["Cells"], len(app.warning)) == ("4", 0)
+
+
+def test_the_next_plate_outlives_the_tab(open_page):
+    open_page("next_plate").file_uploader[1].set_value([("new.csv", PLATE.encode(), "text/csv")]).run()
+    assert any("new.csv" in text.value for text in open_page("next_plate").markdown)
 
 
 def test_a_path_on_disk(open_page, tmp_path):
@@ -68,7 +89,7 @@ def test_one_click_removes_a_channel_and_another_brings_it_back(app):
 
 def test_a_choice_that_cannot_work_is_refused_and_not_stored(app):
     app.pills("remove_compartment").set_value(["Cells", "Nuclei"]).run()
-    assert "Every measurement" in app.error[0].value
+    assert "Every measurement" in app.toast[0].value
     assert counts(app)["Features"] == "3"
 
 

@@ -78,10 +78,41 @@ def test_the_methods_paragraph_tells_of_this_run(run):
 
 
 def test_doses_are_in_numeric_order_with_wells_as_replicates(run):
-    wells, groups = treatment_tables(RunView(Run(run), "psvm", LabelPolicy()), ["Metadata_Dose"], 1)
+    wells, groups = treatment_tables(Run(run).plate, Run(run).labelling("psvm"), ["Metadata_Dose"], 1)
     assert groups["n_wells"].to_dict() == {"0.5": 4, "2": 4, "10": 4}
     assert list(groups.index) == ["0.5", "2", "10"]
     assert groups.loc["10", "mean"] == pytest.approx(wells.loc[["A03", "A06", "A09", "A12"], "share"].mean())
+
+
+def test_shares_given_by_cluster_yield_shares_and_treatments_by_well(tmp_path):
+    cells = small_plate(n_wells=12, well_size=60)[0]
+    active = cells["true_class"] == "active"
+    cells["Cluster"] = np.random.default_rng(0).integers(0, 6, len(cells)) + 3 * active
+    (tmp_path / "map.csv").write_text(
+        "well,drug\n" + "".join(f"A{well},d{well % 2}\n" for well in range(1, 13))
+    )
+    shares = active.groupby(cells["Cluster"]).mean().rename("active").reset_index()
+    run = fit(tmp_path, cells, shares, "--plate-map", tmp_path / "map.csv")
+
+    truth = active.groupby(cells["Metadata_Well"]).mean()
+    wells = pd.read_csv(exported(run, "wells.csv"), index_col="Metadata_Well")
+    assert wells["predicted_share_active"].to_dict() == pytest.approx(truth.to_dict(), abs=0.06)
+    assert wells[["cells", "Metadata_Treatment", "drug"]].loc["A02"].tolist() == [60, "drug", "d0"]
+    assert read_text(run / "cells.csv")["drug"].tolist() == [f"d{well % 2}" for well in cells["ImageNumber"]]
+    assert len(pd.read_excel(exported(run, "bags.xlsx"), "Wells")) == 12
+    assert b"Share of active by treatment" in exported(run, "report.html").read_bytes()
+
+    assert cytollp("predict", run, tmp_path / "plate.csv", "--out", tmp_path / "next") == 0
+    assert read_text(tmp_path / "next" / "bags.csv")["Metadata_Well"].tolist() == list(truth.index)
+
+
+def test_a_column_describes_the_wells_only_if_no_late_cell_differs(tmp_path, monkeypatch):
+    monkeypatch.setattr("llp_core.annotations.ROWS_PER_PART", 50)
+    cells, shares = small_plate()
+    cells["Metadata_Batch"] = ["x"] * 359 + ["y"]
+    bags = read_text(fit(tmp_path, cells, shares) / "bags.csv")
+    assert "Metadata_Batch" not in bags
+    assert bags["Metadata_Treatment"].tolist() == ["DMSO", "drug"] * 6
 
 
 def test_models_agree_only_where_both_gave_a_label():

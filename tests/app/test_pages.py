@@ -100,11 +100,38 @@ def test_the_map_can_be_coloured_by_everything_offered(state, home, tmp_path):
         assert sum(len(trace.x) for trace in figure.data) == len(rows), choice
 
 
+def test_a_redraw_does_not_undo_what_another_tab_chose(open_page, tmp_path):
+    workspace, dataset_id = open_plate(tmp_path)
+    idle = open_page("train")
+    open_page("train").checkbox("use_mlp").check().run().number_input("seed").set_value(7).run()
+    assert idle.run().checkbox("use_mlp").value
+    assert (list(workspace.settings(dataset_id).models), workspace.settings(dataset_id).seed) == (
+        ["mlp", "psvm"],
+        7,
+    )
+
+    workspace.edit_settings(dataset_id, lambda current: {"models": QUICK})
+    job = add_finished_run(workspace, dataset_id)
+    *_, idle = shown_tabs(open_page("correct"), "correct")
+    LabelPolicy(min_confidence=0.9).write(job.policy_file)
+    idle.session_state["correct_tab"] = "Leave doubtful cells out"
+    assert idle.run().slider[0].value == 90
+
+
+def test_the_chosen_model_outlives_a_refresh_and_later_changes_are_pointed_out(open_page, tmp_path):
+    workspace, dataset_id = open_plate(tmp_path, models={"psvm": {}, "auto": {}})
+    add_finished_run(workspace, dataset_id)
+    assert not open_page("results").selectbox("model").set_value("auto").run().info
+    workspace.edit_settings(dataset_id, lambda current: {"selection": Selection(exclude=["*EdU*"])})
+    app = open_page("results")
+    assert (app.selectbox("model").value, "since this run" in app.info[0].value) == ("auto", True)
+
+
 def test_expert_settings_are_stored_and_checked(open_page, tmp_path):
     workspace, dataset_id = open_plate(tmp_path)
     app = open_page("train")
-    app.text_input(key=f"psvm_C_{dataset_id}").set_value("0.25").run()
+    app.text_input(key="psvm_C").set_value("0.25").run()
     assert workspace.settings(dataset_id).models == {"psvm": {"C": 0.25}}
-    app.text_input(key=f"psvm_C_{dataset_id}").set_value("-1").run()
-    assert "C must be at least" in app.error[0].value
+    app.text_input(key="psvm_C").set_value("-1").run()
+    assert "C must be at least" in app.toast[0].value
     assert workspace.settings(dataset_id).models == {"psvm": {"C": 0.25}}

@@ -50,8 +50,19 @@ def test_a_file_shows_its_unit_and_what_is_unmatched(way, stored):
     for shown in ("2 of 4 wells", "read as fractions", "not trained on: A03, A04", "match no cells: B07"):
         assert shown in text_of(app)
     assert can_go_on(app)
-    app.segmented_control("file_unit").set_value("percent").run()
+
+
+def test_the_unit_can_be_changed_after_a_refresh(way, stored, open_page):
+    upload(way("File"), "well,x\na1,0.2\na2,0.9\nB07,0.5\n")
+    open_page("proportions").segmented_control("file_unit").set_value("percent").run()
     assert first_shares(stored()) == [0.002, 0.009, 0.005]
+
+
+@pytest.mark.parametrize("label", ["Proportions file", "Plate map"])
+def test_a_refusal_stands_as_long_as_its_file(way, label):
+    app = upload(way("File"), "well,x\n", label)
+    assert "table.csv" in app.run().error[0].value
+    assert not labelled(app.file_uploader, label).set_value(None).run().error
 
 
 def test_the_user_picks_among_columns_that_are_no_whole(way, stored):
@@ -76,7 +87,7 @@ def test_shares_that_are_all_alike_lead_nowhere(way):
 
 def test_from_a_column(way, stored):
     app = way("From a column").multiselect("share_columns").set_value(["area"]).run()
-    assert "differs between the cells" in app.error[0].value
+    assert "differs between the cells" in app.toast[0].value
     app.multiselect("share_columns").set_value(["dead"]).run()
     assert (first_shares(stored()), stored().proportions.source_columns) == ([0.2, 0.4, 0.6, 0.8], ["dead"])
 
@@ -90,7 +101,7 @@ def test_from_labels_then_renamed_with_a_control(way, stored):
     assert (stored().proportions.classes, first_shares(stored())) == (["CD4*CD8*", "y"], [0.2, 0, 0.6, 0.8])
     labelled(app.button, "Add a class").click().run()
     assert stored().proportions.shares[1] == [0, 1, 0]
-    assert "a name of its own" in app.text_input("class_2").set_value("Y").run().error[0].value
+    assert "a name of its own" in app.text_input("class_2").set_value("Y").run().toast[0].value
 
 
 def test_exactness_normalising_and_plate_map(way, stored):

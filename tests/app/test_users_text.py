@@ -51,7 +51,7 @@ def test_numbers_and_harmless_text_in_csv_are_unchanged(text):
 
 def test_a_workbook_holds_text_as_text_and_numbers_as_numbers():
     table = pd.DataFrame({"=name": ["=1+1", "{=1+1}", "001"], "share": [-0.5, None, 1.0]})
-    rows = list(openpyxl.load_workbook(io.BytesIO(xlsx_bytes(table, "Bags"))).active.iter_rows())
+    rows = list(openpyxl.load_workbook(io.BytesIO(xlsx_bytes({"Bags": table}))).active.iter_rows())
     assert [(row[0].value, row[0].data_type) for row in rows] == [
         (text, "s") for text in ["=name", *table["=name"]]
     ]
