@@ -1,10 +1,14 @@
 import os
+from contextlib import contextmanager
+from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import settings
 
 from llp_app.hosting import keep_compiled_code
 from llp_app.jobs.job import Job
+from tests.workspaces import wait_until
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -25,3 +29,24 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("CYTOLLP_HOME", str(folder))
     yield folder
     cancel_jobs(folder)
+
+
+@pytest.fixture
+def gate(tmp_path, monkeypatch):
+    """`with gate(name) as arrival` stops other processes at that step, so that no test races with them.
+
+    `arrival()` waits for a process to get there, and gives it.
+    """
+    monkeypatch.setenv("CYTOLLP_TEST_GATES", str(tmp_path / "gates"))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("gates")), prepend=os.pathsep)
+
+    @contextmanager
+    def closed(name):
+        folder = tmp_path / "gates" / name
+        folder.mkdir(parents=True)
+        try:
+            yield lambda: psutil.Process(int(wait_until(lambda: list(folder.iterdir()))[0].name))
+        finally:
+            folder.rename(folder.with_name(f"opened {name}"))
+
+    return closed

@@ -14,7 +14,8 @@ from llp_core.reading.selection import Selection
 from tests.plates import small_plate, write_plate
 
 QUICK = {"psvm": {}}
-ENDLESS = {"classrbm": {"pretraining_epochs": 1000, "layers": [2000, 2000]}}
+# Gates, each an audit event and a file's name: a job begins, a job or an import is about to be whole.
+JOB_BEGINS, JOB_ENDS, IMPORT_ENDS = "open request.json", "os.rename unfinished", "os.rename dataset"
 
 
 def open_plate(folder, plate=None, **settings):

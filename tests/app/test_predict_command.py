@@ -8,7 +8,6 @@ import pytest
 
 from tests.browser.driving import free_port
 from tests.plates import FEATURES, cytollp, fit, read_text, small_plate
-from tests.workspaces import wait_until
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +33,7 @@ def test_a_model_file_gives_the_runs_probabilities_whatever_the_column_order(run
         predict(
             run / "models" / "psvm.cytollp",
             tmp_path,
-            cells[cells.columns[::-1]].assign(Extra=np.arange(360.0)),
+            cells[cells.columns[::-1]].assign(Extra=cells[FEATURES[0]] ** 2),
         )
         == 0
     )
@@ -101,11 +100,12 @@ def test_other_results_are_not_overwritten_unasked(run, tmp_path):
     assert cytollp("predict", run, second, "--out", out) == 0
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_result(run, tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_local_result(run, tmp_path, gate, monkeypatch):
     from distributed import Client
 
-    plates, address = write_plates(tmp_path, 40), f"tcp://127.0.0.1:{(port := free_port())}"
+    plates, address = write_plates(tmp_path, 8), f"tcp://127.0.0.1:{(port := free_port())}"
     assert cytollp("predict", run, *plates, "--out", tmp_path / "local") == 0
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     with ExitStack() as stack:
 
         def start(*arguments):
@@ -115,20 +115,16 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(run, tmp_path):
 
         on_loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         start("dask", "scheduler", "--port", port, *on_loopback)
-        workers = [
+        for name in "ab":
             start("dask", "worker", address, "--nthreads", 1, "--no-nanny", "--name", name, *on_loopback)
-            for name in "ab"
-        ]
         client = stack.enter_context(Client(address, timeout=120))
         client.wait_for_workers(2, timeout=120)
-        command = start(
-            "llp_app.cli", "predict", run, *plates, "--out", tmp_path / "cluster", "--scheduler", address
-        )
-        wait_until(lambda: list(tmp_path.glob("cluster/plates/*/plate.json")))
-        names = {address: worker["name"] for address, worker in client.scheduler_info()["workers"].items()}
-        busiest, waiting = max(client.processing().items(), key=lambda pair: len(pair[1]))
-        workers["ab".index(names[busiest])].kill()
-        assert waiting
+        # A worker dies with a plate's tables written, but not yet the receipt.
+        with gate("os.rename plate.json") as arrival:
+            command = start(
+                "llp_app.cli", "predict", run, *plates, "--out", tmp_path / "cluster", "--scheduler", address
+            )
+            arrival().kill()
         assert command.wait(timeout=180) == 0
     for table in ("cells.csv", "bags.csv"):
         assert (tmp_path / "cluster" / table).read_bytes() == (tmp_path / "local" / table).read_bytes()

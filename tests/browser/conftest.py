@@ -2,11 +2,12 @@ import os
 import shutil
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.driving import Server, new_page
+from tests.browser.driving import PATIENCE_MS, Server, new_page, settle
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="session")
@@ -19,9 +20,12 @@ def browser():
 
 
 @pytest.fixture
-def server(browser, home):
-    """The real app, started as a user starts it, on an empty workspace."""
-    with Server() as running:
+def server(browser, home, gate):
+    """The real app, started as a user starts it, on an empty workspace.
+
+    UMAPs stay queued, since the end of one redraws the page at a moment that no test can foresee.
+    """
+    with FileLock(home / "umap.lock"), Server() as running:
         yield running
 
 
@@ -31,6 +35,7 @@ def page(browser, server):
     tab, requested = new_page(browser), []
     tab.on("request", lambda request: requested.append(request.url))
     tab.goto(server.url)
+    settle(tab)
     yield tab
     tab.context.close()
     assert [url for url in requested if url.startswith("http") and not url.startswith(server.url)] == []

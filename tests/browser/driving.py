@@ -6,9 +6,12 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+
+PATIENCE_MS = 240_000
 
 
 def free_port():
@@ -47,57 +50,83 @@ class Server:
 def new_page(browser, **options):
     """A tab in a browser profile of its own."""
     page = browser.new_context(**{"viewport": {"width": 1366, "height": 850}, **options}).new_page()
-    page.set_default_timeout(60_000)
+    page.set_default_timeout(PATIENCE_MS)
+    page.redraws = 0
+
+    def count_redraw(frame):
+        message = ForwardMsg.FromString(frame)
+        page.redraws += (
+            message.HasField("script_finished")
+            and message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY
+        )
+
+    page.on("websocket", lambda socket: socket.on("framereceived", count_redraw))
     return page
 
 
 def settle(page):
-    """Wait until the page has been redrawn after an action."""
-    page.wait_for_timeout(300)
+    """Wait for the end of a redraw that has begun."""
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     expect(page.get_by_test_id("stException")).to_have_count(0)
 
 
-def go_to(page, title):
-    page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+@contextmanager
+def redrawing(page):
+    """Around an action: waits until the server has answered it with a whole page, however long that takes."""
     settle(page)
+    before, deadline = page.redraws, time.monotonic() + PATIENCE_MS / 1000
+    yield
+    while page.redraws == before:
+        assert time.monotonic() < deadline, "the page was not redrawn"
+        page.wait_for_timeout(20)
+    settle(page)
+
+
+def press(target):
+    target.wait_for()
+    with redrawing(target.page):
+        target.click()
+
+
+def go_to(page, title):
+    press(page.get_by_test_id("stSidebarNav").get_by_role("link", name=title))
 
 
 def click(page, name):
-    page.get_by_role("button", name=name).first.click()
-    settle(page)
+    press(page.get_by_role("button", name=name).first)
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).first.click()
-    page.get_by_role("option", name=option).first.click()
-    settle(page)
+    with redrawing(page):
+        page.get_by_role("combobox", name=label).first.click()
+        page.get_by_role("option", name=option).first.click()
 
 
 def download(page, name):
+    button = page.get_by_role("button", name=name).first
+    button.wait_for()
+    settle(page)
     with page.expect_download() as started:
-        page.get_by_role("button", name=name).first.click()
+        button.click()
     return started.value.path()
 
 
 def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    settle(page)
+    press(page.get_by_role("tab", name=name))
 
 
 def upload(page, label, files):
-    page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(files)
-    settle(page)
+    with redrawing(page):
+        page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(files)
 
 
 def press_train(page):
-    page.get_by_test_id("stMain").get_by_role("button", name="Train").last.click()
+    press(page.get_by_test_id("stMain").get_by_role("button", name="Train").last)
 
 
 def see_results(page):
-    page.get_by_role("button", name="See the results").click(timeout=240_000)
+    click(page, "See the results")
     expect(page.get_by_text("Why this verdict")).to_be_visible()
-    settle(page)
 
 
 def lasso(page, left, right):
@@ -109,5 +138,5 @@ def lasso(page, left, right):
     page.mouse.down()
     for across, down in [(right, 0.005), (right, 0.995), (left, 0.995), (left, 0.03)]:
         page.mouse.move(box["x"] + box["width"] * across, box["y"] + box["height"] * down, steps=3)
-    page.mouse.up()
-    settle(page)
+    with redrawing(page):
+        page.mouse.up()

@@ -10,9 +10,9 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from llp_app.run_folder import Run
-from tests.browser.driving import choose, click, download, go_to, lasso, open_tab, see_results, settle, upload
+from tests.browser.driving import choose, click, download, go_to, lasso, open_tab, press, see_results, upload
 from tests.plates import FEATURES, read_text, small_plate
-from tests.workspaces import add_finished_run, open_plate
+from tests.workspaces import add_finished_run, open_plate, wait_until
 
 CLASSES = ("CD4*CD8*", "<b>![](x)")
 
@@ -28,8 +28,10 @@ def test_results_show_names_as_text_and_the_report_opens_offline(run, page, tmp_
         expect(page.get_by_test_id("stMetricLabel").filter(has_text=name)).to_have_count(1)
         expect(page.locator(".legendtext").filter(has_text=name).first).to_have_text(name)
 
-    page.get_by_text("SVG").click()
-    settle(page)
+    press(page.get_by_text("SVG"))
+    page.wait_for_function(
+        "document.querySelector('.js-plotly-plot')?._context.toImageButtonOptions.format == 'svg'"
+    )
     page.locator(".js-plotly-plot").first.hover()
     with page.expect_download() as saving:
         page.locator(".modebar-btn").first.click()
@@ -46,7 +48,10 @@ def test_results_show_names_as_text_and_the_report_opens_offline(run, page, tmp_
 
 def test_explore(run, page, tmp_path):
     go_to(page, "Explore")
-    page.locator(".scatterlayer .point").nth(4).click(force=True)
+    # Plotly takes a click only on the point whose label it is showing.
+    well, label = page.locator(".scatterlayer .point").nth(4), page.locator(".hovertext", has_text="A05")
+    wait_until(lambda: well.hover(force=True) or label.count())
+    well.click(force=True)
     expect(page.get_by_text("A05: 30 cells")).to_be_visible()
 
     open_tab(page, "Treatments")
@@ -121,7 +126,7 @@ def test_the_next_plate_from_a_downloaded_model(run, page, tmp_path):
     upload(page, "a model file", tmp_path / "mailed.cytollp")
     upload(page, "Cell table", tmp_path / "next.csv")
     click(page, "Label this plate")
-    expect(page.get_by_text("does not hold for them: A07.")).to_be_visible(timeout=240_000)
+    expect(page.get_by_text("does not hold for them: A07.")).to_be_visible()
     assert (read_text(download(page, "cells.csv"))["predicted_class"] == cells["true_class"]).mean() > 0.85
 
 

@@ -2,7 +2,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from llp_app.workspace import LOCAL_OWNER, Workspace
-from tests.browser.driving import click, download, settle
+from tests.browser.driving import click, download, press, redrawing
 
 ROW_HEIGHT = 35
 
@@ -13,18 +13,18 @@ def stored_shares():
     return [row[1] if row else np.nan for row in proportions.shares]
 
 
-def select_cell(page, x, row):
+def paste(page, x, row, text):
+    """Into the table's cell at `x` pixels from the left or, if negative, the right."""
     canvas = page.get_by_test_id("data-grid-canvas").first
-    expect(canvas).to_be_visible()
-    page.wait_for_timeout(500)
-    box = canvas.bounding_box()
-    page.mouse.click(box["x"] + x % box["width"], box["y"] + ROW_HEIGHT * (row + 1.4))
-    page.wait_for_timeout(300)
-
-
-def paste(page, text):
+    # The grid is a canvas; once drawn, it describes itself in a hidden table.
+    canvas.locator("td").first.wait_for(state="attached")
+    canvas.click(
+        position={"x": x % canvas.bounding_box()["width"], "y": ROW_HEIGHT * (row + 1.4)}, force=True
+    )
+    expect(canvas.locator(f"td[aria-selected=true][data-testid$='-{row}']")).to_be_focused()
     page.evaluate("text => navigator.clipboard.writeText(text)", text)
-    page.keyboard.press("ControlOrMeta+v")
+    with redrawing(page):
+        page.keyboard.press("ControlOrMeta+v")
 
 
 def test_from_a_folder_of_sites_to_pasted_shares(page, tmp_path):
@@ -39,23 +39,19 @@ def test_from_a_folder_of_sites_to_pasted_shares(page, tmp_path):
     expect(page.get_by_text("A01, A02, B01: 2 to 2 cells each.")).to_be_visible()
     click(page, "Next: proportions")
 
-    select_cell(page, -30, 0)
-    paste(page, "10\n130")
+    paste(page, -30, 0, "10\n130")
     expect(page.get_by_text("is 130 for A02, outside 0 to 100")).to_be_visible()
-    select_cell(page, -30, 1)
-    paste(page, "80-100")
+    paste(page, -30, 1, "80-100")
     expect(page.get_by_text("2 of 3 wells have shares")).to_be_visible()
     np.testing.assert_allclose(stored_shares(), [0.1, 0.9, np.nan])
 
-    page.get_by_text("Fill in the plate").click()
-    settle(page)
-    select_cell(page, 55, 1)
-    paste(page, "45")
+    press(page.get_by_text("Fill in the plate"))
+    paste(page, 55, 1, "45")
     expect(page.get_by_text("3 of 3 wells have shares")).to_be_visible()
     np.testing.assert_allclose(stored_shares(), [0.1, 0.9, 0.45])
 
     page.reload()
-    page.get_by_text("File", exact=True).click()
+    press(page.get_by_text("File", exact=True))
     template = download(page, "Template").read_text(encoding="utf-8-sig").replace('"', "")
     assert template.splitlines() == ["Metadata_Well,negative,positive", "A01,,", "A02,,", "B01,,"]
     expect(page.get_by_role("button", name="Next: train")).to_be_visible()

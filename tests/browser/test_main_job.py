@@ -1,24 +1,25 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.driving import click, download, go_to, press_train, see_results, settle, upload
+from tests.browser.driving import click, download, go_to, press, press_train, see_results, upload
 from tests.plates import small_plate, write_plate
+from tests.workspaces import JOB_ENDS
 
 
-def test_from_upload_to_downloaded_labels(page, tmp_path):
+def test_from_upload_to_downloaded_labels(page, gate, tmp_path):
     cells, shares = small_plate()
     cells_file, shares_file = write_plate(tmp_path, cells.drop(columns="true_class"), shares)
     upload(page, "Cell table", cells_file)
     click(page, "Next: proportions")
-    page.get_by_text("File", exact=True).click()
+    press(page.get_by_text("File", exact=True))
     upload(page, "Proportions file", shares_file)
     click(page, "Next: train")
-    page.get_by_text("Neural network", exact=True).click()
-    settle(page)
-    press_train(page)
-    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
-    page.reload()
-    expect(page.locator(".js-plotly-plot").first).to_be_visible(timeout=240_000)
+    press(page.get_by_text("Neural network", exact=True))
+    with gate(JOB_ENDS):
+        press_train(page)
+        expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+        page.reload()
+        expect(page.locator(".js-plotly-plot").first).to_be_visible()
     see_results(page)
     expect(page.get_by_text("Supported.")).to_be_visible()
 

@@ -3,20 +3,18 @@ from playwright.sync_api import expect
 
 from llp_app.run_folder import Run
 from llp_app.workspace import LOCAL_OWNER, Workspace
-from llp_core.simulation import Simulation
 from tests.browser.driving import (
     Server,
     click,
     download,
     go_to,
     new_page,
-    open_tab,
     press_train,
     see_results,
     upload,
 )
 from tests.plates import read_text, small_plate, write_plate
-from tests.workspaces import ENDLESS, ending, open_plate, processes_of, wait_until
+from tests.workspaces import IMPORT_ENDS, JOB_BEGINS, JOB_ENDS, ending, open_plate, processes_of, wait_until
 
 
 def test_the_app_listens_on_loopback_only(server):
@@ -24,51 +22,53 @@ def test_the_app_listens_on_loopback_only(server):
     assert {socket.laddr.ip for socket in sockets if socket.status == "LISTEN"} == {"127.0.0.1"}
 
 
-def test_a_fit_outlives_the_server(home, tmp_path, server, browser):
+def test_a_fit_outlives_the_server(home, tmp_path, server, browser, gate):
     workspace, _ = open_plate(tmp_path)
     page = new_page(browser)
     page.goto(f"{server.url}/train")
-    press_train(page)
-    (job,) = wait_until(workspace.jobs)
-    wait_until(lambda: processes_of(job))
-    server.kill()
-    assert not job.result.exists()
+    with gate(JOB_BEGINS) as arrival:
+        press_train(page)
+        arrival()
+        server.kill()
+    (job,) = workspace.jobs()
     assert ending(job).state == "done"
     server.start()
-    page.goto(f"{server.url}/results")
+    page.goto(f"{server.url}/train")
+    see_results(page)
     assert len(read_text(download(page, "cells.csv"))) == 360
     page.context.close()
 
 
-def test_a_killed_worker_shows_as_failed_and_a_restarted_one_can_be_cancelled(page, tmp_path):
-    workspace, _ = open_plate(tmp_path, models=ENDLESS)
+def test_a_killed_worker_shows_as_failed_and_a_restarted_one_can_be_cancelled(page, gate, tmp_path):
+    workspace, _ = open_plate(tmp_path)
     page.reload()
     go_to(page, "Train")
-    press_train(page)
-    (job,) = wait_until(workspace.jobs)
-    wait_until(lambda: processes_of(job, "worker"))[0].kill()
-    expect(page.get_by_text("Failed. The worker was ended from outside")).to_be_visible()
-    page.get_by_role("button", name="Start again").click()
-    page.get_by_role("button", name="Cancel").click()
-    expect(page.get_by_text("Cancelled.")).to_be_visible()
-    wait_until(lambda: not processes_of(job))
+    with gate(JOB_ENDS) as arrival:
+        press_train(page)
+        arrival().kill()
+        expect(page.get_by_text("Failed. The worker was ended from outside")).to_be_visible()
+        click(page, "Start again")
+        click(page, "Cancel")
+        expect(page.get_by_text("Cancelled.")).to_be_visible()
+        wait_until(lambda: not processes_of(workspace.jobs()[0]))
 
 
-def test_an_import_that_the_server_dies_under_says_so_and_can_be_repeated(page, server, tmp_path):
-    Simulation(n_wells=96, cells_per_well=900, n_features=200).write_csv(tmp_path / "large.csv")
+def test_an_import_that_the_server_dies_under_says_so_and_can_be_repeated(page, server, gate, tmp_path):
+    cells_file, _ = write_plate(tmp_path, *small_plate())
     workspace = Workspace.of(LOCAL_OWNER)
 
     def open_from_disk():
-        open_tab(page, "Open from disk")
-        page.get_by_label("Path of a file").fill(str(tmp_path / "large.csv"))
+        page.get_by_role("tab", name="Open from disk").click()
+        page.get_by_label("Path of a file").fill(str(cells_file))
         page.keyboard.press("Enter")
 
-    open_from_disk()
-    wait_until(lambda: list(workspace.folder.glob("incoming/*/name.txt")))
-    server.kill()
+    with gate(IMPORT_ENDS) as arrival:
+        open_from_disk()
+        arrival()
+        server.kill()
     assert workspace.dataset_ids() == []
     server.start()
-    notice = page.get_by_text("Reading large.csv was interrupted")
+    notice = page.get_by_text("Reading plate.csv was interrupted")
     for _ in range(2):
         page.reload()
         expect(notice).to_be_visible()
@@ -107,7 +107,7 @@ def test_one_visitor_to_a_shared_server_cannot_reach_anothers_data(home, tmp_pat
         expect(stranger.get_by_text("Nothing is stored yet.")).to_be_visible()
         click(stranger, "Open your cells")
         expect(stranger.get_by_text("opened before")).to_have_count(0)
-        open_tab(stranger, "Open from disk")
+        stranger.get_by_role("tab", name="Open from disk").click()
         for path in (stored / "data" / "text.parquet", cells_file):
             stranger.get_by_label("Path of a file").fill(str(path))
             stranger.keyboard.press("Enter")
