@@ -9,7 +9,7 @@ from llp_app.ui.cell_pictures import choose_pictures
 from llp_app.ui.correcting import ask_about_one_cell, offer_classes, undo
 from llp_app.ui.downloads import download
 from llp_app.ui.embedding import show_embedding
-from llp_app.ui.runs import change_policy, heading, require_view, start_run
+from llp_app.ui.runs import change_policy, heading, require_view, start_run, with_models_of
 from llp_app.ui.stored_widgets import showing
 from llp_app.ui.text import show_warning
 from llp_core.preparation import latest_corrections
@@ -34,7 +34,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
     unchanged = corrections == view.run.summary.settings.corrections
     if st.button("Retrain with them", type="primary", disabled=unchanged, icon=":material/refresh:"):
-        start_run(view.run.summary.settings.model_copy(update={"corrections": corrections}))
+        start_run(with_models_of(job, settings))
         st.switch_page("pages/train.py")
 
 doubtful, group, checking, threshold = st.tabs(
@@ -56,7 +56,7 @@ elif group.open:
     with right:
         if len(selected):
             st.subheader(f"{len(selected):,} cells selected")
-            offer_classes(view.classes, selected, "training")
+            offer_classes(view, selected, "training")
         else:
             st.info("Draw around cells that you know to be of one class.", icon=":material/lasso_select:")
 elif checking.open:

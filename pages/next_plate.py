@@ -8,6 +8,7 @@ from llp_app.ui.new_plate import choose_model, show_labelled_plate
 from llp_app.ui.runs import job_titles
 from llp_app.ui.text import plain
 from llp_app.ui.verdict import BADGES
+from llp_core.models.registry import MODELS
 
 st.title("Next plate")
 workspace = session.workspace()
@@ -36,7 +37,8 @@ with st.expander(
         card, content = model
         control_bags = [name.strip() for name in controls.split(",") if name.strip()]
         request = PredictRequest(model_name=card.name, verdict=card.verdict, control_bags=control_bags)
-        workspace.submit("predict", plate.name, request, dataset_id, [(MODEL_COPY, content)])
+        title = f"{plate.name}: {MODELS[card.name].title}"
+        workspace.submit("predict", title, request, dataset_id, [(MODEL_COPY, content)])
         st.rerun()
 
 if jobs:

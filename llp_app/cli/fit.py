@@ -95,7 +95,7 @@ def fit(
     from llp_core.reading.cells import source_of
     from llp_core.reading.files import File
     from llp_core.reading.plate_map import read_plate_map
-    from llp_core.reading.proportions import proportions_from_columns, read_proportions
+    from llp_core.reading.proportions import proportions_from_sheet, read_proportions, sheet_of_columns
     from llp_core.reading.selection import select
     from llp_core.settings import Settings
     from llp_core.storage import filling
@@ -146,7 +146,10 @@ def fit(
                 f"{repeat} holds labels for single cells of other files. Give the same files again."
             )
         if share_column and not proportions:
-            shares = proportions_from_columns(select(dataset, selection), share_column, unit)
+            sheet = sheet_of_columns(
+                select(dataset, selection), [*share_column, *filter(None, [total_column])]
+            )
+            shares = proportions_from_sheet(sheet, unit=unit, columns=share_column, total=total_column)
             settings = _changed(settings, proportions=shares)
         analysis = analyse(dataset, settings, part_of(on_progress, READING_ENDS, 1))
         others = [source_of(File(path, path.name)) for path in (proportions, plate_map) if path]

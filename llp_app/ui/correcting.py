@@ -37,7 +37,7 @@ def ask_about_one_cell(view: RunView, purpose: Purpose, pictures: Pictures | Non
                     "The model says: " + ", ".join(f"{plain(name)} {value:.0%}" for name, value in opinion)
                 )
             with st.container(horizontal=True):
-                offer_classes(view.classes, np.array([row]), purpose)
+                offer_classes(view, np.array([row]), purpose)
                 st.button(
                     "Skip", on_click=skipped.append, args=(row,), type="tertiary", key=f"skip_{purpose}"
                 )
@@ -45,8 +45,9 @@ def ask_about_one_cell(view: RunView, purpose: Purpose, pictures: Pictures | Non
             right.dataframe(_beside_the_classes(view, row))
 
 
-def offer_classes(classes: list[str], rows: np.ndarray, purpose: Purpose) -> None:
-    for index, name in enumerate(classes):
+def offer_classes(view: RunView, rows: np.ndarray, purpose: Purpose) -> None:
+    """The classes as they are named now, since the labels are for the next run."""
+    for index, name in enumerate((session.settings().proportions or view).classes):
         correction = Correction(rows=rows.tolist(), class_name=name, purpose=purpose)
         # With the cell in the key, a double click cannot label the next cell unseen.
         st.button(

@@ -96,10 +96,14 @@ def offer_unsupported_labels(job: Job, policy: LabelPolicy) -> None:
     )
 
 
+def with_models_of(job: Job, settings: Settings) -> Settings:
+    then = open_run(job).summary.settings
+    return settings.model_copy(update={"models": then.models, "seed": then.seed})
+
+
 def is_outdated(job: Job) -> bool:
     """Whether cells, shares or labels have been changed since this finished run was started."""
-    then, now = open_run(job).summary.settings, session.settings()
-    return then != now.model_copy(update={"models": then.models, "seed": then.seed})
+    return open_run(job).summary.settings != with_models_of(job, session.settings())
 
 
 def open_run(job: Job) -> Run:

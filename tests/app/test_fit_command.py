@@ -150,3 +150,26 @@ def test_inspect_prints_only_json(tmp_path, capsys):
     receipt = json.loads(capsys.readouterr().out)
     assert (receipt["cells"], receipt["bags"], receipt["features"]) == (60, {"A01": 30, "A02": 30}, FEATURES)
     assert receipt["set_aside"]["Location_Center_X"] == "position"
+
+
+def test_counts_in_the_cell_table_and_a_column_taken_back(tmp_path):
+    cells = small_plate()[0]
+    active = (cells["true_class"] == "active").groupby(cells["Metadata_Well"])
+    cells.assign(active=active.transform("sum"), counted=30).to_csv(tmp_path / "plate.csv", index=False)
+    options = [
+        "--share-column",
+        "active",
+        "--total-column",
+        "counted",
+        "--include",
+        "*center_x",
+        "--model",
+        "psvm",
+    ]
+    assert cytollp("fit", tmp_path / "plate.csv", *options, "--out", tmp_path / "run") == 0
+    given = pd.read_csv(tmp_path / "run" / "bags.csv")["given_share_active"]
+    assert given.tolist() == pytest.approx(active.mean().tolist(), abs=1e-6)
+    assert json.loads((tmp_path / "run" / "run.json").read_text())["features"] == [
+        "Location_Center_X",
+        *FEATURES,
+    ]

@@ -8,7 +8,7 @@ from llp_app.run_view import RunView
 from llp_app.samples import open_sample
 from llp_app.workspace import LOCAL_OWNER, Bookmark, Workspace
 from llp_core.reading.selection import Selection
-from llp_core.settings import LabelPolicy
+from llp_core.settings import LabelPolicy, Settings
 from tests.plates import FEATURES, small_plate
 from tests.workspaces import QUICK, add_finished_run, open_plate
 
@@ -49,6 +49,11 @@ def clusters(folder):
     return workspace, dataset_id
 
 
+def labels_and_wells_that_are_no_bags(folder):
+    selection = Selection(label_column="true_class", bag_columns=[], left_out_bags=["A02"])
+    return open_plate(folder, proportions=None, train_on_labels=True, selection=selection)
+
+
 def unsupported(folder):
     return open_plate(folder, small_plate(separation=0, n_wells=36, well_size=60))
 
@@ -62,7 +67,15 @@ def shown_tabs(app, page):
 
 
 @pytest.mark.parametrize(
-    "state", [wells_with_some_left_out, two_controls, labels_and_no_bags, clusters, unsupported]
+    "state",
+    [
+        wells_with_some_left_out,
+        two_controls,
+        labels_and_no_bags,
+        labels_and_wells_that_are_no_bags,
+        clusters,
+        unsupported,
+    ],
 )
 def test_every_page_shows_a_finished_run(state, open_page, tmp_path):
     add_finished_run(*state(tmp_path))
@@ -125,6 +138,22 @@ def test_the_chosen_model_outlives_a_refresh_and_later_changes_are_pointed_out(o
     workspace.edit_settings(dataset_id, lambda current: {"selection": Selection(exclude=["*EdU*"])})
     app = open_page("results")
     assert (app.selectbox("model").value, "since this run" in app.info[0].value) == ("auto", True)
+
+
+def test_retraining_uses_the_choices_made_since_the_run(open_page, tmp_path):
+    workspace, dataset_id = open_plate(tmp_path, selection=Selection())
+    add_finished_run(workspace, dataset_id)
+    open_page("proportions").text_input("class_0").set_value("quiet").run()
+    workspace.edit_settings(dataset_id, lambda current: {"selection": Selection(exclude=["*EdU*"])})
+    app = open_page("correct")
+    for label in ("Label as quiet", "Retrain with them"):
+        next(button for button in app.button if button.label == label).click().run()
+    asked = Settings.read(workspace.jobs()[0].request_file)
+    assert (asked.selection.exclude, asked.proportions.classes[0], asked.corrections[0].class_name) == (
+        ["*EdU*"],
+        "quiet",
+        "quiet",
+    )
 
 
 def test_expert_settings_are_stored_and_checked(open_page, tmp_path):
