@@ -8,7 +8,7 @@ import streamlit as st
 from llp_app.hosting import data_folder
 from llp_app.samples import SAMPLES, open_sample
 from llp_app.ui import session
-from llp_app.ui.stored_widgets import showing, take_once
+from llp_app.ui.stored_widgets import handing_over, showing, take_once
 from llp_core.progress import OnProgress, Progress
 from llp_core.reading.files import TABLE_ENDINGS
 from llp_core.reading.text_files import UNPACKERS
@@ -54,28 +54,24 @@ def _offer_upload(label: str, key: str, several: Literal[True, "directory"], ope
 
     # The endings keep a folder's images from being uploaded with its tables.
     endings = sorted({*TABLE_ENDINGS, *UNPACKERS, ".zip"}) if several == "directory" else None
-    uploads = st.file_uploader(label, endings, accept_multiple_files=several, key=key)
+    uploads = st.file_uploader(label, endings, accept_multiple_files=several, **handing_over(key))
     st.caption(FORMATS)
-    take_once(key, [file.file_id for file in uploads], lambda: opened(_with_progress(store)))
+    take_once(key, uploads, lambda: opened(_with_progress(store)))
 
 
 def _offer_path(key: str, opened: Opened) -> None:
     def store(on_progress: OnProgress) -> str:
         return session.workspace().import_paths([session.path_on_disk(typed)], on_progress)
 
-    def count() -> None:
-        """The same path can be tried again, once its file is mended."""
-        st.session_state["tries"] = st.session_state.get("tries", 0) + 1
-
     if session.is_shared() and data_folder() is None:
         st.caption("This server has no data folder, so files must be uploaded.")
         return
     where = "in the server's data folder" if session.is_shared() else "on this computer"
-    with st.form(key, border=False):
-        typed = st.text_input(f"Path of a file, folder or zip {where}", key=f"typed_{key}").strip()
-        st.form_submit_button("Open", on_click=count)
+    with st.form(f"form_{key}", border=False):
+        typed = st.text_input(f"Path of a file, folder or zip {where}").strip()
+        st.form_submit_button("Open", **handing_over(key, "on_click"))
     st.caption("The quickest way for a full plate: nothing is uploaded, and little memory is needed.")
-    take_once(key, typed and (typed, st.session_state.get("tries")), lambda: opened(_with_progress(store)))
+    take_once(key, typed, lambda: opened(_with_progress(store)))
 
 
 def _offer_earlier(current: str | None, opened: Opened) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 from llp_app.ui import session
 from llp_app.ui.proportions_sources import read_upload
 from llp_app.ui.proportions_store import set_controls
-from llp_app.ui.stored_widgets import on_click, showing, take_once
+from llp_app.ui.stored_widgets import handing_over, on_click, showing, take_once
 from llp_app.ui.text import plain, show_warning
 from llp_core.errors import InputError, some_of
 from llp_core.plate import mapped_by
@@ -87,9 +87,9 @@ def offer_plate_map(cells: Cells, settings: Settings) -> None:
     upload = st.file_uploader(
         "Plate map",
         help="A row for each well with columns such as treatment and dose, or a plate-shaped grid for each.",
-        key=key,
+        **handing_over(key),
     )
-    take_once(key, upload and upload.file_id, take)
+    take_once(key, upload, take)
     if settings.plate_map is None:
         return
     try:

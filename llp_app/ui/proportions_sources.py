@@ -14,7 +14,7 @@ from llp_app.spreadsheet import csv_bytes
 from llp_app.ui import session
 from llp_app.ui.downloads import download
 from llp_app.ui.proportions_store import store, unit_title
-from llp_app.ui.stored_widgets import on_click, showing, take_once
+from llp_app.ui.stored_widgets import handing_over, on_click, showing, take_once
 from llp_app.ui.text import plain
 from llp_app.workspace import save_uploads
 from llp_core.errors import InputError
@@ -98,15 +98,11 @@ def offer_file(cells: Cells, classes: list[str]) -> str:
         "Proportions file",
         help="CSV or Excel: a row for each well or cluster and a column for each class, or a grid like "
         "the plate. FlowJo tables, Harmony's well results, and counts of positive and total cells work too.",
-        key=f"{key}_file",
+        **handing_over(f"{key}_file"),
     )
-    take_once(
-        f"{key}_file",
-        upload and upload.file_id,
-        lambda: _apply("file", Reading(sheet=read_upload(upload, read_sheet))),
-    )
+    take_once(f"{key}_file", upload, lambda: _apply("file", Reading(sheet=read_upload(upload, read_sheet))))
     text = st.text_area(
-        "Or paste a table or a plate-shaped grid, with its headings", height=80, key=f"{key}_text"
+        "Or paste a table or a plate-shaped grid, with its headings", height=80, **handing_over(f"{key}_text")
     )
     take_once(
         f"{key}_text", text, lambda: _apply("file", Reading(sheet=sheet_from_text(text, "The pasted table")))

@@ -8,6 +8,8 @@ import streamlit as st
 from llp_app.failures import EXPECTED, explain
 from llp_app.ui.text import plain, show_error
 
+_WAITING = object()
+
 
 def showing(key: str, stored: object, save: Callable[[Any], object]) -> dict[str, Any]:
     """The arguments for a widget that shows `stored` and passes a new value to `save`."""
@@ -20,25 +22,29 @@ def on_click(change: Callable[[], object]) -> dict[str, Any]:
     return {"on_click": _attempt, "args": (change,)}
 
 
+def handing_over(key: str, event: str = "on_change") -> dict[str, Any]:
+    """The arguments for a widget whose content, such as a file, goes to `take_once`."""
+    return {"key": key, event: lambda: st.session_state.update({f"{key}_outcome": _WAITING})}
+
+
 def take_once(key: str, content: object, take: Callable[[], object]) -> None:
-    """Call `take` when the widget `key` has new `content`, such as a file, and then draw the page again.
+    """Call `take` after the user has given the widget new content, and then draw the page again.
 
     If a click cuts it short, the redraw takes it up. A refusal stands for as long as the content does.
     """
-    taken, refusal = st.session_state.get(f"{key}_taken", (None, ""))
-    is_new = content != taken
-    if is_new:
-        refusal = ""
+    outcome = f"{key}_outcome"
+    if not content:
+        st.session_state.pop(outcome, None)
+    elif st.session_state.get(outcome) is _WAITING:
         try:
-            if content:
-                take()
+            take()
         except EXPECTED as error:
-            refusal = explain(error)
-        st.session_state[f"{key}_taken"] = content, refusal
-    if refusal:
+            st.session_state[outcome] = explain(error)
+        else:
+            del st.session_state[outcome]
+            st.rerun()
+    if refusal := st.session_state.get(outcome):
         show_error(refusal)
-    elif is_new and content:
-        st.rerun()
 
 
 def _attempt(change: Callable[[], object]) -> None:
