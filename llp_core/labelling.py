@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from llp_core.evaluation.shares import BagShares
+from llp_core.evaluation.shares import BagShares, bag_sizes
 from llp_core.matrix import row_chunks
 from llp_core.plate import Plate
 from llp_core.settings import LabelPolicy
@@ -103,15 +103,12 @@ def with_columns(own: dict[str, pa.Array], results: dict[str, pa.Array]) -> pa.T
 
 
 def bags_table(plate: Plate, labelling: Labelling, policy: LabelPolicy) -> pd.DataFrame:
-    # A bag's cells by label, then those without one, then those left out. The last row is for no bag.
-    counts = np.zeros((len(plate.bag_table) + 1, len(labelling.classes) + 2), dtype=int)
+    # A bag's cells by label, then those without one. The last row is for the cells of no bag.
+    counts = np.zeros((len(plate.bag_table) + 1, len(labelling.classes) + 1), dtype=int)
     for rows in row_chunks(labelling.probabilities):
-        labels = labelling.of_cells(rows).labels(policy)
-        np.add.at(
-            counts, (plate.bags[rows], np.where(labels == NO_LABEL, plate.excluded[rows] - 2, labels)), 1
-        )
-    labelled, excluded = counts[:-1, :-2], counts[:-1, -1]
-    sizes, shares = counts[:-1, :-1].sum(axis=1), labelling.shares
+        np.add.at(counts, (plate.bags[rows], labelling.of_cells(rows).labels(policy)), 1)
+    excluded = bag_sizes(plate.bags[plate.excluded], len(plate.bag_table))
+    labelled, sizes, shares = counts[:-1, :-1], counts[:-1].sum(axis=1) - excluded, labelling.shares
     by_class = {
         "given_share": labelling.given,
         "predicted_share": shares.predicted,

@@ -178,15 +178,14 @@ def _inherited_columns(annotations: Annotations, cells: Cells) -> pd.DataFrame:
         ]
 
     # Exports can have hundreds of such columns. The first cells rule out most, and metadata goes first.
+    describing = [name for name in annotations.names if cells.set_aside.get(name) in DESCRIBING]
     rows, opening = next(annotations.parts())
-    first = first_cells(cells.bags[rows], len(cells.bag_names)).clip(max=len(cells.bags[rows]) - 1)
-    describing = {
-        name: opening[name].take(first) for name in opening if cells.set_aside.get(name) in DESCRIBING
-    }
-    likely = sorted(
-        agreeing(opening, cells.bags[rows], describing), key=lambda name: "metadata" not in name.lower()
-    )
+    bags = cells.bags[rows]
+    first = first_cells(bags, len(cells.bag_names)).clip(max=len(bags) - 1)
+    likely = agreeing(opening, bags, {name: opening[name].take(first) for name in describing})
+    likely.sort(key=lambda name: "metadata" not in name.lower())
     likely = [name for name in likely if name not in cells.bag_columns][:MAX_INHERITED_COLUMNS]
+
     inherited = annotations.take(first_cells(cells.bags, len(cells.bag_names)), likely)
     for rows, part in annotations.only(likely).parts():
         inherited = {name: inherited[name] for name in agreeing(part, cells.bags[rows], inherited)}
