@@ -6,9 +6,8 @@ import numpy as np
 
 from llp_core.errors import InputError, some_of
 from llp_core.evaluation.design import check_design
-from llp_core.evaluation.shares import bag_sizes
 from llp_core.evaluation.study import Study
-from llp_core.models.training_set import UNKNOWN
+from llp_core.models.training_set import UNKNOWN, bag_sizes
 from llp_core.plate import feature_matrix
 from llp_core.reading.labels import label_classes, label_indices
 from llp_core.reading.proportions import match_proportions

@@ -18,13 +18,13 @@ from llp_core.evaluation.label_check import check_labels
 from llp_core.evaluation.leaks import check_leaks, find_leaks
 from llp_core.evaluation.metrics import Scores, labels_for_scoring, recalls, score
 from llp_core.evaluation.mixing import NEARLY_PURE, check_mixing, measure_mixing
-from llp_core.evaluation.shares import BagShares, ShareCorrection, bag_sizes, held_out_shares, known_bags
+from llp_core.evaluation.shares import BagShares, ShareCorrection, held_out_shares, known_bags
 from llp_core.evaluation.splits import Folds
 from llp_core.evaluation.study import Study
 from llp_core.evaluation.verdict import Check, Verdict, decide
 from llp_core.models.matching import bag_means
 from llp_core.models.preprocessing import Scaler
-from llp_core.models.training_set import UNKNOWN, sample_rows
+from llp_core.models.training_set import UNKNOWN, bag_sizes, sample_rows
 from llp_core.progress import OnProgress, Progress, ignore_progress
 
 if TYPE_CHECKING:

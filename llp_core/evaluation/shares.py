@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from llp_core.evaluation.regression import (
     RIDGE,
@@ -12,12 +13,17 @@ from llp_core.evaluation.regression import (
     fit_line,
     t_quantile,
 )
+from llp_core.evaluation.share_signal import Calibration, class_means, share_signal
 from llp_core.evaluation.study import Study
 from llp_core.models.matching import bag_means
-from llp_core.models.training_set import UNKNOWN, in_known_bag
+from llp_core.models.mixture import fit_calibration
+from llp_core.models.training_set import UNKNOWN, bag_sizes, in_known_bag
 from llp_core.storage import Record
 
-TRUST_IN_CALIBRATION = 6.0
+TRUST_IN_CALIBRATION = 12.0
+# Probabilities stop at 0 and 1, and refitted models are aligned with each other; both hide some scatter.
+HIDDEN_SCATTER = 1.5
+CELLS_FOR_CALIBRATION = 20_000
 FREEDOM_OF_GUESS = 2
 
 
@@ -35,24 +41,21 @@ class BagShares:
 
 
 class ShareCorrection(Record):
-    """How a bag's mean probabilities depend on its shares, as measured on held-out bags.
+    """How a bag's `share_signal` depends on its shares, as measured on held-out bags.
 
     response : (classes, classes), row k holding the mean probabilities of cells of class k
     uncertainty : (classes, classes), the covariance of those rows, in units of `cell_covariance`
-    cell_covariance : (classes, classes), of the probabilities within a bag
+    cell_covariance : (classes, classes), of the probabilities within a class
     well_scatter : the variance of a bag's own shift, in units of `cell_covariance`
     freedom : the degrees of freedom behind `well_scatter`
     """
 
+    calibration: Calibration
     response: list[list[float]]
     uncertainty: list[list[float]]
     cell_covariance: list[list[float]]
     well_scatter: float
     freedom: float
-
-
-def bag_sizes(bags: np.ndarray, n_bags: int) -> np.ndarray:
-    return np.bincount(bags + 1, minlength=n_bags + 1)[1:]
 
 
 def known_bags(study: Study) -> np.ndarray:
@@ -65,45 +68,64 @@ def estimate_shares(
 ) -> BagShares:
     """The shares of bags that the model has not seen, from morphology-only probabilities."""
     responses = np.tile(correction.response, (n_bags, 1, 1))
-    return _solve(bag_means(probabilities, bags, n_bags), bag_sizes(bags, n_bags), responses, correction)
+    return _solve(probabilities, bags, responses, correction)
 
 
 def held_out_shares(held_out: np.ndarray, study: Study) -> tuple[BagShares, ShareCorrection]:
     """Fit the correction, and apply it to each bag as it would have been without that bag's given shares."""
-    n_bags = len(study.proportions)
-    means, sizes = bag_means(held_out, study.bags, n_bags), bag_sizes(study.bags, n_bags)
     known = np.flatnonzero(known_bags(study))
     line, correction = _fit_correction(held_out, study, known)
 
-    responses = np.tile(line.coefficients, (n_bags, 1, 1))
+    responses = np.tile(line.coefficients, (len(study.proportions), 1, 1))
     own = slice(len(known))
     pull = (study.proportions[known] @ line.inverse) * (line.weights / (1 - line.leverage))[own, None]
     responses[known] -= pull[:, :, None] * line.residuals[own, None, :]
-    return _solve(means, sizes, responses, correction), correction
+    return _solve(held_out, study.bags, responses, correction), correction
 
 
 def _fit_correction(held_out: np.ndarray, study: Study, known: np.ndarray) -> tuple[Line, ShareCorrection]:
     groups, shares = _groups_of_known_shares(study, known)
-    sizes, means = bag_sizes(groups, len(shares)), bag_means(held_out, groups, len(shares))
-    deviations = held_out[groups != UNKNOWN] - means[groups[groups != UNKNOWN]]
-    # Groups of one cell show no spread of their own, so that of all cells counts as one more observation.
-    overall = np.cov(held_out.T, bias=True) + RIDGE * np.eye(held_out.shape[1])
-    covariance = (deviations.T @ deviations + overall) / (len(deviations) - len(shares) + 1)
-    if_calibrated = held_out.T @ held_out / (held_out.sum(axis=0)[:, None] + RIDGE)
+    inside = np.flatnonzero(groups != UNKNOWN)
+    inside = inside[:: 1 + len(inside) // CELLS_FOR_CALIBRATION]
+    cells = held_out[inside] if len(inside) else held_out
+    if_calibrated = class_means(cells, cells)
+    sizes = bag_sizes(groups, len(shares))
+    calibration = Calibration(
+        pooled=cells.mean(axis=0).tolist(),
+        response=if_calibrated.tolist(),
+        bag_size=sizes.sum() / max(len(sizes), 1),
+    )
+    covariance = _covariance_within_classes(cells, shares[groups[inside]])
 
+    # The signal levels off in nearly pure bags, which would hide their scatter.
+    means = bag_means(held_out, groups, len(shares))
     scatter = TYPICAL_WELL_SCATTER
     for _ in range(3):
         plain = fit_line(means, shares, effective_sizes(sizes, scatter), if_calibrated, strength=0.5)
         scatter = plain.well_scatter(sizes, np.trace(covariance))
+    signal = share_signal(held_out, groups, sizes, calibration)
     # Trusting the model's own calibration a little steadies the line, but must not narrow the intervals.
-    line = fit_line(means, shares, plain.weights, if_calibrated, strength=TRUST_IN_CALIBRATION)
+    line = fit_line(signal, shares, plain.weights, if_calibrated, strength=TRUST_IN_CALIBRATION)
     return line, ShareCorrection(
+        calibration=calibration,
         response=line.coefficients.tolist(),
         uncertainty=plain.inverse.tolist(),
         cell_covariance=covariance.tolist(),
-        well_scatter=scatter,
+        well_scatter=HIDDEN_SCATTER * scatter,
         freedom=plain.freedom + FREEDOM_OF_GUESS,
     )
+
+
+def _covariance_within_classes(probabilities: np.ndarray, priors: np.ndarray) -> np.ndarray:
+    """Bold probabilities would make a class look uniform, so the known shares say how far to believe them."""
+    memberships = probabilities
+    if len(priors):
+        logits = np.log(probabilities + RIDGE)
+        scale, biases = fit_calibration(logits, priors)
+        memberships = softmax(scale * logits + biases, axis=1)
+    means = class_means(probabilities, memberships)
+    between = (means.T * memberships.mean(axis=0)) @ means
+    return probabilities.T @ probabilities / len(probabilities) - between + RIDGE * np.eye(len(means))
 
 
 def _groups_of_known_shares(study: Study, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -119,10 +141,11 @@ def _groups_of_known_shares(study: Study, known: np.ndarray) -> tuple[np.ndarray
 
 
 def _solve(
-    means: np.ndarray, sizes: np.ndarray, responses: np.ndarray, correction: ShareCorrection
+    probabilities: np.ndarray, bags: np.ndarray, responses: np.ndarray, correction: ShareCorrection
 ) -> BagShares:
     """Invert `means = shares @ response + noise`, bag by bag, as a Gaussian posterior."""
-    n_classes = means.shape[1]
+    n_classes, sizes = probabilities.shape[1], bag_sizes(bags, len(responses))
+    means = share_signal(probabilities, bags, sizes, correction.calibration)
     empty, cells = sizes == 0, np.maximum(sizes, 1)[:, None]
     # The spread of pure bags, the widest that shares can have, so it matters only for very noisy estimates.
     prior = (np.eye(n_classes) - 1 / n_classes) / n_classes
@@ -137,8 +160,8 @@ def _solve(
         shares = _nearest_shares(1 / n_classes + (surprise @ gain)[:, 0])
     smoothed = (shares * cells + 2) / (cells + 4)
     counting = smoothed * (1 - smoothed) / (cells + 4)
-    variance = np.maximum(np.diag(prior) - (cross * gain).sum(axis=1), counting)
-    margin = t_quantile(correction.freedom) * np.sqrt(variance)
+    misreading = np.maximum(np.diag(prior) - (cross * gain).sum(axis=1), 0)
+    margin = np.sqrt(t_quantile(correction.freedom) ** 2 * misreading + t_quantile(np.inf) ** 2 * counting)
     shares[empty] = np.nan
     low, high = np.clip(shares - margin, 0, 1), np.clip(shares + margin, 0, 1)
     return BagShares(shares, low, high, np.zeros(len(sizes), dtype=bool))

@@ -55,12 +55,16 @@ def pooled_shares(
     """The class shares of all cells about which something is known; picked labels count only if alone."""
     for fair_labels in (np.where(picked, UNKNOWN, labels), labels):
         labelled = fair_labels != UNKNOWN
-        sizes = np.bincount(bags[~labelled] + 1, minlength=len(proportions) + 1)[1:]
+        sizes = bag_sizes(bags[~labelled], len(proportions))
         counts = sizes @ np.nan_to_num(proportions)
         counts += np.bincount(labels[labelled], minlength=proportions.shape[1])
         if counts.any():
             break
     return counts / counts.sum()
+
+
+def bag_sizes(bags: np.ndarray, n_bags: int) -> np.ndarray:
+    return np.bincount(bags + 1, minlength=n_bags + 1)[1:]
 
 
 def in_known_bag(bags: np.ndarray, proportions: np.ndarray) -> np.ndarray:

@@ -39,7 +39,8 @@ def _updated(dataset: Dataset, **changes: object) -> Dataset:
 
 
 def _count_groups(dataset: Dataset, *columns: str | None) -> int:
-    return int(combine([dataset.codes(column)[0] for column in columns if column]).max()) + 1
+    codes = [dataset.codes(column)[0] for column in columns if column]
+    return int((codes[0] if len(codes) == 1 else combine(codes)).max()) + 1
 
 
 def _with_titles(dataset: Dataset) -> Dataset:

@@ -153,10 +153,6 @@ def sheet_of_columns(cells: Cells, columns: Sequence[str]) -> Sheet:
     return Sheet(dataset.name, table, cell_keys=tuple(cells.bag_columns))
 
 
-def proportions_from_columns(cells: Cells, columns: Sequence[str], unit: str | None = None) -> Proportions:
-    return proportions_from_sheet(sheet_of_columns(cells, columns), unit=unit, columns=columns)
-
-
 def proportions_from_labels(cells: Cells) -> Proportions:
     """Each bag's shares among its labelled cells, for a trial of how well proportions alone would do."""
     classes = label_classes(cells)

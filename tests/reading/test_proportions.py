@@ -9,10 +9,10 @@ from llp_core.reading.plate_map import annotate_bags, read_plate_map
 from llp_core.reading.proportions import (
     Proportions,
     match_proportions,
-    proportions_from_columns,
     proportions_from_labels,
     proportions_from_sheet,
     read_proportions,
+    sheet_of_columns,
 )
 from llp_core.reading.sheets import sheet_from_text
 from llp_core.reading.wells import PLATE_SHAPES, ROW_NAMES
@@ -267,11 +267,13 @@ def test_a_table_of_another_plate_is_refused(shares_of, cells_of):
 
 
 def test_shares_from_a_column_never_become_a_feature(cells_of):
-    proportions = proportions_from_columns(cells_of(PLATE), ["pct dead"])
+    proportions = proportions_from_sheet(
+        sheet_of_columns(cells_of(PLATE), ["pct dead"]), columns=["pct dead"]
+    )
     assert [row and row[0] for row in proportions.shares] == [0.2, 0.7, None]
     assert cells_of(PLATE, proportions, include=["*"]).set_aside["pct dead"] == "proportions"
     with pytest.raises(InputError, match="differs between the cells of A1"):
-        proportions_from_columns(cells_of(PLATE), ["a"])
+        sheet_of_columns(cells_of(PLATE), ["a"])
 
 
 def test_shares_from_labels(cells_of):

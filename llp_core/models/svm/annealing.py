@@ -7,7 +7,7 @@ import numpy as np
 
 from llp_core.models.svm.label_step import best_signs
 from llp_core.models.svm.solver import compiled, dot, solve
-from llp_core.models.training_set import UNKNOWN, TrainingSet
+from llp_core.models.training_set import UNKNOWN, TrainingSet, bag_sizes
 
 GROWTH = 1.5
 MIN_DECREASE = 1e-4
@@ -50,7 +50,7 @@ class Cells:
         # Tied scores are settled by position, which must not tell of the order of the user's rows.
         rows = np.lexsort((rng.random(len(stretch)), stretch))
         starts = np.searchsorted(stretch[rows], np.arange(n_bags + 1))
-        wanted = data.proportions * np.bincount(data.bags + 1, minlength=n_bags + 1)[1:, None]
+        wanted = data.proportions * bag_sizes(data.bags, n_bags)[:, None]
         both = labelled & (data.bags != UNKNOWN)
         np.subtract.at(wanted, (data.bags[both], data.labels[both]), 1)
         X = np.ascontiguousarray(features[rows], dtype=np.float32)
