@@ -41,7 +41,6 @@ def prepare(cells: Cells, settings: Settings) -> tuple[Study, list[str]]:
         training_labels=training[taking_part],
         checking_labels=checking[taking_part],
         picked=picked[taking_part],
-        bags_are_clusters=cells.bags_are_clusters,
         bag_word=cells.bag_word,
     )
     _check_learnable(study)

@@ -83,7 +83,7 @@ def assess_held_out(held_out: np.ndarray, fitted: np.ndarray, study: Study, fold
     scores = score(held_out, labels) if (labels != UNKNOWN).any() else None
     known = known_bags(study)
     label_check = (
-        check_labels(held_out, labels, study.bags, study.noun) if scores or not known.any() else None
+        check_labels(held_out, labels, study.bags, study.bag_word) if scores or not known.any() else None
     )
 
     tested, n_bags = known & ~folds.split_bags, len(known)
@@ -97,7 +97,7 @@ def assess_held_out(held_out: np.ndarray, fitted: np.ndarray, study: Study, fold
         findings = _examine_bags(bags, study, known, tested, labels_passed)
 
     trained_on_labels = bool((study.training_labels != UNKNOWN).any())
-    status, headline = decide(findings.checks, label_check, trained_on_labels, study.noun)
+    status, headline = decide(findings.checks, label_check, trained_on_labels, study.bag_word)
     checks = [check for check in (*findings.checks, label_check) if check]
     # What would settle an open question is of no use once other evidence has settled it.
     advice = [check.advice for check in checks if status == "uncertain" or check.outcome != "undecided"]
@@ -124,7 +124,7 @@ def _examine_bags(
     bags: HeldOutBags, study: Study, known: np.ndarray, tested: np.ndarray, labels_passed: bool
 ) -> _Findings:
     """The checks that rest on given shares."""
-    noun = study.noun
+    noun = study.bag_word
     if study.bags_are_clusters:
         return _Findings([_undecided(CLUSTERS, noun)])
     scaled, members, sampled = _sample_of(study, known)

@@ -19,7 +19,7 @@ class Study:
     checking_labels : (cells,), class indices that serve only for scoring and never reach a model, or -1
     picked : (cells,), true where a training label was chosen for being doubtful or by a lasso, which makes
         it unfit for scores, calibration and verdicts
-    bags_are_clusters : whether bags may have been computed from the features, unlike wells or images
+    bag_word : what to call a bag in a sentence
     """
 
     features: Matrix
@@ -32,10 +32,9 @@ class Study:
     training_labels: np.ndarray
     checking_labels: np.ndarray
     picked: np.ndarray
-    bags_are_clusters: bool = False
     bag_word: str = "well"
 
     @property
-    def noun(self) -> str:
-        """What to call a bag in a sentence."""
-        return "cluster" if self.bags_are_clusters else self.bag_word
+    def bags_are_clusters(self) -> bool:
+        """Whether bags may have been computed from the features, unlike wells or images."""
+        return self.bag_word == "cluster"

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from llp_core.reading.proportions import Proportions
 
 BAG, SAME_IN_BAG, PROPORTIONS, EXCLUDED = "bag", "constant within every bag", "proportions", "excluded"
+QUPATH_REGIONS = ("annotation", "tma core", "image", "root object")
 
 
 class Filter(Record):
@@ -62,13 +63,9 @@ class Cells:
     notes: list[str]
 
     @property
-    def bags_are_clusters(self) -> bool:
-        return any(kind_of(column)[0] == "cluster" for column in self.bag_columns)
-
-    @property
     def bag_word(self) -> str:
         """What to call a bag on screen."""
-        if self.bags_are_clusters:
+        if any(kind_of(column)[0] == "cluster" for column in self.bag_columns):
             return "cluster"
         if self.dataset.landmarks.well in self.bag_columns:
             return "well"
@@ -145,6 +142,11 @@ def select(dataset: Dataset, selection: Selection, proportions: Proportions | No
         if glob not in dataset.roles and not matching([glob], dataset.columns)
     ]
     notes = [f"No column is named like '{glob}', so nothing was excluded for it." for glob in unmatched]
+    if (regions := _regions(dataset)).any():
+        excluded |= regions
+        notes.append(
+            f"Rows that are regions, not cells, are left out and marked ({regions.sum():,} of them)."
+        )
     if bag_columns and (homeless := int((bags.of_cells < 0).sum())):
         notes.append(
             f"{homeless:,} cells have no {' or '.join(bag_columns)}. They are labelled, but not trained on."
@@ -181,6 +183,16 @@ def _same_within_bags(dataset: Dataset, bag_columns: tuple[str, ...]) -> list[st
 
     features = [name for name, role in dataset.roles.items() if role == Role.FEATURE]
     return same_within_groups(dataset, features, bags_of(dataset, bag_columns).of_cells)
+
+
+def _regions(dataset: Dataset) -> np.ndarray:
+    """QuPath can write the regions that hold the cells into the same table."""
+    column = dataset.find_column("Object type")
+    if column is None or column in dataset.numeric:
+        return np.zeros(dataset.n_cells, dtype=bool)
+    codes, kinds = dataset.codes(column)
+    regions = np.array([kind.casefold() in QUPATH_REGIONS for kind in kinds])[codes]
+    return regions & ~regions.all()
 
 
 def _left_out(dataset: Dataset, bags: Bags, names: list[str]) -> np.ndarray:

@@ -129,7 +129,7 @@ def test_replicated_pure_controls_can_be_supported(judge):
 
 
 def test_clusters_need_labels(judge):
-    plate = simulated().with_changes(bags_are_clusters=True)
+    plate = simulated().with_changes(bag_word="cluster")
     assert judge(plate).status == "uncertain"
     assert judge(plate.with_changes(checking_labels=plate.truth)).status == "supported"
 

@@ -236,7 +236,7 @@ def test_any_text_gives_shares_that_sum_to_one_or_a_message(parts):
 def test_the_keys_say_whether_clusters_are_plate_wide(shares_of, cells_of):
     wide = shares_of("cluster,a\n1,0.1\n2,0.9\n3,0.5")
     cells = cells_of(PLATE, wide)
-    assert (cells.bag_names, cells.bags_are_clusters) == (["1", "2"], True)
+    assert (cells.bag_names, cells.bag_word) == (["1", "2"], "cluster")
     assert match_proportions(wide, cells).rows_without_cells == ["3"]
     within = shares_of("well,cluster,a\nA01,1,0.1\nA01,2,0.2\nA02,2,0.3")
     matched = match_proportions(within, cells_of(PLATE, within))

@@ -200,3 +200,10 @@ def test_what_a_name_says(name, facets):
 def test_a_channel_takes_its_correlations_with_it():
     names = ["Intensity_MeanIntensity_Orig_EdU", "Intensity_MeanIntensity_DNA", "Correlation_K_DNA_Orig_EdU"]
     assert feature_groups(names)["channel"] == {"Orig_EdU": [names[0], names[2]], "DNA": names[1:]}
+
+
+def test_regions_among_the_cells_are_kept_but_left_out(cells_of):
+    rows = ["a.tif,Annotation,900", "a.tif,Cell,40", "a.tif,Cell,52", "b.tif,Detection,47", "b.tif,Cell,31"]
+    cells = cells_of("\n".join(["Image,Object type,Area", *rows]))
+    assert cells.excluded.tolist() == [True, False, False, False, False]
+    assert cells.notes == ["Rows that are regions, not cells, are left out and marked (1 of them)."]
