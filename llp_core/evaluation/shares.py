@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from llp_core.evaluation.regression import (
+    CAUTIOUS_WELL_SCATTER,
     RIDGE,
     TYPICAL_WELL_SCATTER,
     Line,
@@ -47,6 +48,7 @@ class ShareCorrection(Record):
     uncertainty : (classes, classes), the covariance of those rows, in units of `cell_covariance`
     cell_covariance : (classes, classes), of the probabilities within a class
     well_scatter : the variance of a bag's own shift, in units of `cell_covariance`
+    measured_part : how much of `well_scatter` was measured; the rest is a cautious guess
     freedom : the degrees of freedom behind `well_scatter`
     """
 
@@ -55,6 +57,7 @@ class ShareCorrection(Record):
     uncertainty: list[list[float]]
     cell_covariance: list[list[float]]
     well_scatter: float
+    measured_part: float
     freedom: float
 
 
@@ -112,6 +115,7 @@ def _fit_correction(held_out: np.ndarray, study: Study, known: np.ndarray) -> tu
         uncertainty=plain.inverse.tolist(),
         cell_covariance=covariance.tolist(),
         well_scatter=HIDDEN_SCATTER * scatter,
+        measured_part=max(0, 1 - CAUTIOUS_WELL_SCATTER / (plain.freedom + 1) / scatter),
         freedom=plain.freedom + FREEDOM_OF_GUESS,
     )
 
@@ -151,16 +155,22 @@ def _solve(
     prior = (np.eye(n_classes) - 1 / n_classes) / n_classes
     surprise = np.nan_to_num(means - responses.mean(axis=1))[:, None, :]
     cross = responses.transpose(0, 2, 1) @ prior
-    shares = np.full(means.shape, 1 / n_classes)
-    # The second pass knows how far the bag lies from those that the response was measured on.
-    for _ in range(2):
+
+    def gain_at(shares: np.ndarray, part: float) -> np.ndarray:
         extrapolation = ((shares @ np.array(correction.uncertainty)) * shares).sum(axis=1, keepdims=True)
-        noise = (1 / cells + correction.well_scatter + extrapolation)[:, :, None] * correction.cell_covariance
-        gain = np.linalg.solve(cross @ responses + noise + 1e-12 * np.eye(n_classes), cross)
-        shares = _nearest_shares(1 / n_classes + (surprise @ gain)[:, 0])
+        noise = (1 / cells + part * (correction.well_scatter + extrapolation))[:, :, None]
+        return np.linalg.solve(
+            cross @ responses + noise * correction.cell_covariance + 1e-12 * np.eye(n_classes), cross
+        )
+
+    # A guess at the scatter widens the interval, but must not draw the estimate toward equal shares.
+    # The second pass knows how far the bag lies from those that the response was measured on.
+    shares = np.full(means.shape, 1 / n_classes)
+    for _ in range(2):
+        shares = _nearest_shares(1 / n_classes + (surprise @ gain_at(shares, correction.measured_part))[:, 0])
     smoothed = (shares * cells + 2) / (cells + 4)
     counting = smoothed * (1 - smoothed) / (cells + 4)
-    misreading = np.maximum(np.diag(prior) - (cross * gain).sum(axis=1), 0)
+    misreading = np.maximum(np.diag(prior) - (cross * gain_at(shares, 1)).sum(axis=1), 0)
     margin = np.sqrt(t_quantile(correction.freedom) ** 2 * misreading + t_quantile(np.inf) ** 2 * counting)
     shares[empty] = np.nan
     low, high = np.clip(shares - margin, 0, 1), np.clip(shares + margin, 0, 1)

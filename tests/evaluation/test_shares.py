@@ -8,13 +8,14 @@ from llp_core.evaluation.share_signal import Calibration, class_means, share_sig
 from llp_core.evaluation.shares import ShareCorrection, estimate_shares, held_out_shares
 
 
-def correction(response, well_scatter=0.0):
+def correction(response, well_scatter=0.0, measured_part=1.0):
     return ShareCorrection(
         calibration=Calibration(pooled=[0.5, 0.5], response=response, bag_size=0),
         response=response,
         uncertainty=[[0, 0], [0, 0]],
         cell_covariance=[[0.09, -0.09], [-0.09, 0.09]],
         well_scatter=well_scatter,
+        measured_part=measured_part,
         freedom=1000,
     )
 
@@ -34,6 +35,12 @@ def test_the_classifiers_mistakes_are_undone():
 def test_well_scatter_widens_the_interval_however_many_cells_there_are():
     shares = shares_of(0.45, correction([[0.8, 0.2], [0.3, 0.7]], well_scatter=0.1**2))
     assert shares.high[0, 1] - 0.5 == pytest.approx(1.96 * 0.1 * 0.3 / 0.5, rel=0.02)
+
+
+def test_scatter_that_is_only_guessed_leaves_the_estimate_alone():
+    shares = shares_of(0.25, correction([[0.8, 0.2], [0.3, 0.7]], well_scatter=0.3**2, measured_part=0))
+    assert shares.predicted[0, 1] == pytest.approx(0.1, abs=1e-3)
+    assert shares.high[0, 1] > 0.4
 
 
 def test_a_mean_beyond_a_pure_bag_is_a_pure_bag():
