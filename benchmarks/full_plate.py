@@ -1,6 +1,8 @@
 """`cytollp fit` and `predict` on simulated plates, beside `pandas.read_csv`: time and peak memory.
 
-python -m benchmarks.full_plate FOLDER [CASE]... [--model NAME]...    (plates are written to FOLDER once)
+python -m benchmarks.full_plate FOLDER [CASE]... [--model NAME]... [--exports]
+
+The plates are written to FOLDER once.
 """
 
 import argparse
@@ -16,8 +18,11 @@ import pandas as pd
 import psutil
 
 from benchmarks.reading import CASES
+from llp_app.exports import EXPORTS
+from llp_app.report import REPORT
 
-TABLES = ["2000x24", "211000x218", "211000x1500", "2000000x218"]
+TABLES = ["2000x24", "211000x218", "211000x218-8classes", "211000x1500", "50000x5800", "2000000x218"]
+FORMATS = [*EXPORTS, REPORT]
 SAMPLING_SECONDS = 0.05
 
 
@@ -54,6 +59,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("cases", nargs="*", default=TABLES, metavar="CASE", help=", ".join(TABLES))
     parser.add_argument("--model", action="append")
+    parser.add_argument("--exports", action="store_true", help="also time every format of `cytollp export`")
     arguments = parser.parse_args()
 
     print(f"cytollp --help: {cytollp('--help')[0]:.2f} s")
@@ -70,6 +76,8 @@ def main() -> None:
                     "fit": cytollp("fit", cells, "--proportions", shares, "--model", model, "--out", run),
                     "predict": cytollp("predict", run, cells, "--out", predicted),
                 }
+                if arguments.exports:
+                    commands |= {name: cytollp("export", run, name, "--overwrite") for name in FORMATS}
                 verdict = json.loads((run / "run.json").read_text())["verdict"]
                 labels = pd.read_csv(predicted / "cells.csv", usecols=["predicted_class"])["predicted_class"]
             figures = [

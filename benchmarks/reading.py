@@ -16,13 +16,13 @@ from pathlib import Path
 WELLS, SITES = 384, 8
 
 
-def write_table(folder: Path, cells: int, features: int) -> None:
+def write_table(folder: Path, cells: int, features: int, classes: int = 2) -> None:
     from llp_core.simulation import Simulation
 
     wells = min(WELLS, cells // 50)
-    Simulation(n_wells=wells, cells_per_well=cells // wells, n_features=features).write_csv(
-        folder / "cells.csv"
-    )
+    names = [f"class_{number}" for number in range(classes)]
+    plate = Simulation(n_wells=wells, cells_per_well=cells // wells, n_features=features, classes=names)
+    plate.write_csv(folder / "cells.csv")
 
 
 def write_site_folders(folder: Path) -> None:
@@ -57,6 +57,8 @@ CASES: dict[str, Callable[[Path], None]] = {
     "500x6000": lambda folder: write_table(folder, 500, 6_000),
     "211000x218": lambda folder: write_table(folder, 211_000, 218),
     "211000x1500": lambda folder: write_table(folder, 211_000, 1_500),
+    "211000x218-8classes": lambda folder: write_table(folder, 211_000, 218, classes=8),
+    "50000x5800": lambda folder: write_table(folder, 50_000, 5_800),
     "2000000x218": lambda folder: write_table(folder, 2_000_000, 218),
     "3072-site-folders": write_site_folders,
 }
