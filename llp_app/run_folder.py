@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
+import pyarrow.parquet as pq
 
 from llp_app.spreadsheet import csv_bytes, write_csv
 from llp_core.annotations import Annotations
@@ -65,7 +65,7 @@ def _read_bags(folder: Path, cells_file: Path) -> Plate:
     arrays = _arrays(folder / "cells.npz")
     return Plate(
         annotations=Annotations.open(cells_file, len(arrays["bags"])),
-        bag_table=pd.read_parquet(folder / "bags.parquet"),
+        bag_table=pq.read_table(folder / "bags.parquet").to_pandas(),
         layout=Layout.read(folder / "layout.json"),
         wells=_read_bags(folder / WELLS, cells_file) if (folder / WELLS).exists() else None,
         **arrays,

@@ -37,7 +37,7 @@ def predict(
     overwrite: Overwrite = False,
 ) -> None:
     """Label new plates with a trained model. Each of CELLS is a plate; finished ones are skipped."""
-    import pandas as pd
+    import pyarrow.parquet as pq
 
     from llp_app.run_folder import SUMMARY, Run
     from llp_app.screen import open_model, plan_screen, run_screen
@@ -62,7 +62,7 @@ def predict(
     if verdict.status == "unsupported" and not keep_unsupported:
         print(WITHHELD)
     for task in [*outcome.skipped, *outcome.labelled]:
-        flagged = pd.read_parquet(task.folder / "bags.parquet")[UNLIKE_TRAINING]
+        flagged = pq.read_table(task.folder / "bags.parquet").to_pandas()[UNLIKE_TRAINING]
         if flagged.any():
             print(f"{task.name}: {flagged.sum()} of {len(flagged)} bags are unlike the training data.")
     print(f"Labelled {len(outcome.labelled)} of {len(tasks)} plates; {len(outcome.skipped)} done before.")

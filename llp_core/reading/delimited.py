@@ -95,7 +95,8 @@ class DelimitedTable(Table):
     def _parse(self, text: str, request: Request, is_last: bool) -> pa.Table:
         quoted = '"' in text
         parsing = csv.ParseOptions(delimiter=self._layout.separator, newlines_in_values=quoted)
-        content = pa.py_buffer(text.encode())
+        # In Arrow's own memory: one of its threads aborts the process if it frees Python's during exit.
+        content = pa.array([text], pa.large_string()).buffers()[-1]
         # Numbers are converted while parsing; a piece with an odd one is parsed again, as text.
         for numeric in (request.numeric, frozenset()):
             reading, converting = _options(self._layout, request, numeric, len(text) > PIECE_CHARACTERS // 2)

@@ -63,7 +63,8 @@ class AutoModel(ProportionModel):
 
     def estimated_seconds(self, n_cells: int, n_features: int, n_classes: int) -> float:
         sampled = min(n_cells, self.MAX_TRAINING_CELLS, self.MAX_TRAINING_VALUES / n_features)
-        return 0.6 + sampled**0.6 * (n_features + 400) * 6e-6
+        principal_axes = min(sampled, n_features) ** 2 * n_features * 2.2e-10
+        return 0.6 + sampled**0.6 * (n_features + 400) * 6e-6 + principal_axes
 
     def _fit(self, data: TrainingSet, rng: np.random.Generator, on_progress: OnProgress) -> Weights:
         shares = data.cell_priors.mean(axis=0) if data.plate_shares is None else data.plate_shares
