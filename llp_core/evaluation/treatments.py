@@ -4,17 +4,25 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+BORROWED_FREEDOM = 4
+
 
 def shares_by_group(shares: np.ndarray | pd.Series, groups: pd.DataFrame) -> pd.DataFrame:
     """A row for each combination of the `groups` columns, with `mean`, `low`, `high` and `n_wells`.
 
     `shares` holds one class's share for each row of `groups`. Wells without a share are not counted, a blank
-    is a group of its own, and a group of one well has no 95 % interval.
+    is a group of its own, and a group of one well has no 95 % interval. Two wells say little about their
+    scatter, so that of the other groups counts as up to `BORROWED_FREEDOM` more wells.
     """
     wells = pd.Series(np.asarray(shares, dtype=float), index=groups.index)
     keys = [groups[name] for name in groups]
-    summary = wells.groupby(keys, dropna=False, observed=True).agg(["mean", "sem", "count"])
-    margin = stdtrit(summary["count"] - 1, 0.975) * summary["sem"]
+    summary = wells.groupby(keys, dropna=False, observed=True).agg(["mean", "var", "count"])
+    freedom = (summary["count"] - 1).clip(lower=0)
+    squares, others_freedom = summary["var"] * freedom, freedom.sum() - freedom
+    borrowed = others_freedom.clip(upper=BORROWED_FREEDOM)
+    others_variance = (squares.sum() - squares) / others_freedom.clip(lower=1)
+    variance = (squares + borrowed * others_variance) / (freedom + borrowed)
+    margin = stdtrit(freedom + borrowed, 0.975) * np.sqrt(variance / summary["count"])
     table = pd.DataFrame(
         {
             "mean": summary["mean"],
