@@ -4,9 +4,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from llp_app.figures.plate import bag_bars, plate_map_figure
+from llp_core.grouping import bag_means, bag_sizes
 from llp_core.labelling import Labelling
-from llp_core.models.matching import bag_means
-from llp_core.models.training_set import bag_sizes
 from llp_core.plate import Plate
 from llp_core.reading.wells import parse_well
 

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from llp_core.evaluation.shares import BagShares
+from llp_core.grouping import bag_sizes
 from llp_core.matrix import row_chunks
-from llp_core.models.training_set import bag_sizes
 from llp_core.plate import Plate
 from llp_core.settings import LabelPolicy
 

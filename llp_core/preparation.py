@@ -7,7 +7,8 @@ import numpy as np
 from llp_core.errors import InputError, some_of
 from llp_core.evaluation.design import check_design
 from llp_core.evaluation.study import Study
-from llp_core.models.training_set import UNKNOWN, bag_sizes
+from llp_core.grouping import bag_sizes
+from llp_core.models.training_set import UNKNOWN
 from llp_core.plate import feature_matrix
 from llp_core.reading.labels import label_classes, label_indices
 from llp_core.reading.proportions import match_proportions
@@ -110,7 +111,7 @@ def _known_labels(cells: Cells, settings: Settings, classes: list[str]) -> tuple
 def _check_learnable(study: Study) -> None:
     """The labelled cells of one class count as a pure bag."""
     n_classes = len(study.classes)
-    labelled = np.bincount(study.training_labels + 1, minlength=n_classes + 1)[1:]
+    labelled = bag_sizes(study.training_labels, n_classes)
     if labelled.all():
         return
     sizes = bag_sizes(study.bags, len(study.proportions))

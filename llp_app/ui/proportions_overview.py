@@ -8,7 +8,7 @@ from llp_app.ui.proportions_store import Given
 from llp_app.ui.text import plain, show_note, show_warning
 from llp_core.errors import InputError, some_of
 from llp_core.evaluation.design import check_design, describe_design
-from llp_core.models.training_set import bag_sizes
+from llp_core.grouping import bag_sizes
 from llp_core.preparation import how_read
 from llp_core.reading.labels import label_indices
 from llp_core.reading.selection import Cells

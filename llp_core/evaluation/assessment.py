@@ -22,9 +22,9 @@ from llp_core.evaluation.shares import BagShares, ShareCorrection, held_out_shar
 from llp_core.evaluation.splits import Folds
 from llp_core.evaluation.study import Study
 from llp_core.evaluation.verdict import Check, Verdict, decide
-from llp_core.models.matching import bag_means
+from llp_core.grouping import bag_means, bag_sizes
 from llp_core.models.preprocessing import Scaler
-from llp_core.models.training_set import UNKNOWN, bag_sizes, sample_rows
+from llp_core.models.training_set import UNKNOWN, sample_rows
 from llp_core.progress import OnProgress, Progress, ignore_progress
 
 if TYPE_CHECKING:

@@ -5,8 +5,7 @@ import numpy as np
 from llp_core.evaluation.design import quoted
 from llp_core.evaluation.regression import RIDGE, centred, effective_sizes
 from llp_core.evaluation.verdict import Check
-from llp_core.models.matching import bag_means
-from llp_core.models.training_set import bag_sizes
+from llp_core.grouping import bag_means, bag_sizes
 
 CANDIDATES_PER_CLASS = 30
 MOST_NAMED = 3

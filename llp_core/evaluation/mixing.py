@@ -12,8 +12,7 @@ import numpy as np
 
 from llp_core.evaluation.regression import RIDGE, centred, effective_sizes, fit_line
 from llp_core.evaluation.verdict import Check, Outcome
-from llp_core.models.matching import bag_means
-from llp_core.models.training_set import bag_sizes
+from llp_core.grouping import bag_means, bag_sizes
 
 MOST_FEATURES = 300
 SHRINKAGE = 0.2

@@ -3,8 +3,8 @@
 import numpy as np
 
 from llp_core.evaluation.regression import RIDGE
+from llp_core.grouping import bag_sums
 from llp_core.matrix import row_chunks
-from llp_core.models.matching import bag_sums
 from llp_core.storage import Record
 
 ROUNDS = 20

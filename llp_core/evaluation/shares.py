@@ -16,9 +16,9 @@ from llp_core.evaluation.regression import (
 )
 from llp_core.evaluation.share_signal import Calibration, class_means, share_signal
 from llp_core.evaluation.study import Study
-from llp_core.models.matching import bag_means
+from llp_core.grouping import bag_means, bag_sizes
 from llp_core.models.mixture import fit_calibration
-from llp_core.models.training_set import UNKNOWN, bag_sizes, in_known_bag
+from llp_core.models.training_set import UNKNOWN, in_known_bag
 from llp_core.storage import Record
 
 TRUST_IN_CALIBRATION = 12.0

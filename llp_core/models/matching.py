@@ -2,24 +2,12 @@
 
 import numpy as np
 
-from llp_core.models.training_set import bag_sizes, in_known_bag
+from llp_core.models.training_set import in_known_bag
 
 DEFAULT_TOLERANCE = 0.05
 SMALLEST_PROBABILITY = 1e-30
 PRECISION = 1e-7
 MAX_STEPS = 60
-
-
-def bag_sums(values: np.ndarray, bags: np.ndarray, n_bags: int) -> np.ndarray:
-    """(bags, columns): the sum of each column in each bag. Bag -1 is skipped."""
-    slots = bags + 1
-    return np.column_stack([np.bincount(slots, column, n_bags + 1)[1:] for column in values.T])
-
-
-def bag_means(values: np.ndarray, bags: np.ndarray, n_bags: int) -> np.ndarray:
-    """(bags, columns), NaN where a bag is empty."""
-    with np.errstate(invalid="ignore"):
-        return bag_sums(values, bags, n_bags) / bag_sizes(bags, n_bags)[:, None]
 
 
 def match_shares(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from llp_core.errors import InputError
+from llp_core.grouping import bag_sizes
 
 UNKNOWN = -1
 ROUNDING = 0.02
@@ -61,10 +62,6 @@ def pooled_shares(
         if counts.any():
             break
     return counts / counts.sum()
-
-
-def bag_sizes(bags: np.ndarray, n_bags: int) -> np.ndarray:
-    return np.bincount(bags + 1, minlength=n_bags + 1)[1:]
 
 
 def in_known_bag(bags: np.ndarray, proportions: np.ndarray) -> np.ndarray:

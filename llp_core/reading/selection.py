@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from llp_core.errors import InputError, some_of
+from llp_core.grouping import bag_sizes
 from llp_core.reading.dataset import Dataset
 from llp_core.reading.keys import NAME_SEPARATOR, key_of, match_values
 from llp_core.reading.roles import Role, kind_of
@@ -87,7 +88,7 @@ class Cells:
 
     @cached_property
     def bag_sizes(self) -> np.ndarray:
-        return np.bincount(self.bags[self.bags >= 0], minlength=len(self.bag_names))
+        return bag_sizes(self.bags, len(self.bag_names))
 
     @property
     def annotation_columns(self) -> list[str]:

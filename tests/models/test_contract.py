@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from llp_core.errors import InputError
-from llp_core.models.matching import bag_means
+from llp_core.grouping import bag_means
 from llp_core.models.registry import MODELS, make_model
 from tests.models.bagged_cells import accuracy, blobs, in_bags
 

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, softmax
 
-from llp_core.models.matching import bag_means, match_shares
+from llp_core.grouping import bag_means
+from llp_core.models.matching import match_shares
 
 
 def two_classes(positive):

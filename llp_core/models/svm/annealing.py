@@ -5,9 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from llp_core.grouping import bag_sizes
 from llp_core.models.svm.label_step import best_signs
 from llp_core.models.svm.solver import compiled, dot, solve
-from llp_core.models.training_set import UNKNOWN, TrainingSet, bag_sizes
+from llp_core.models.training_set import UNKNOWN, TrainingSet
 
 GROWTH = 1.5
 MIN_DECREASE = 1e-4

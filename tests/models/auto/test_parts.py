@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from sklearn.tree import ExtraTreeRegressor
 
+from llp_core.grouping import bag_means
 from llp_core.models.auto import forest
 from llp_core.models.auto.blend import influence
 from llp_core.models.auto.folds import held_out_folds
 from llp_core.models.auto.kernels import neighbour_axes
 from llp_core.models.auto.learner import principal_axes
 from llp_core.models.auto.well_effects import scatter_well_effects
-from llp_core.models.matching import bag_means
 from tests.models.bagged_cells import in_bags
 
 

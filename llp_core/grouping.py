@@ -1,0 +1,19 @@
+"""Sizes, sums and means of bags. A cell in bag -1 belongs to none, and is skipped."""
+
+import numpy as np
+
+
+def bag_sizes(bags: np.ndarray, n_bags: int) -> np.ndarray:
+    return np.bincount(bags + 1, minlength=n_bags + 1)[1:]
+
+
+def bag_sums(values: np.ndarray, bags: np.ndarray, n_bags: int) -> np.ndarray:
+    """(bags, columns): the sum of each column in each bag."""
+    slots = bags + 1
+    return np.column_stack([np.bincount(slots, column, n_bags + 1)[1:] for column in values.T])
+
+
+def bag_means(values: np.ndarray, bags: np.ndarray, n_bags: int) -> np.ndarray:
+    """(bags, columns), NaN where a bag is empty."""
+    with np.errstate(invalid="ignore"):
+        return bag_sums(values, bags, n_bags) / bag_sizes(bags, n_bags)[:, None]
